@@ -1,0 +1,84 @@
+"""Item and annotator ids: sorted, coded as integers, and never altered."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.errors import some
+
+
+def sort_key(value: Any) -> tuple[int, Any, str]:
+    """Order values of any mix of types: numbers first, then the rest as text."""
+    return (0, value, "") if isinstance(value, Real) else (1, str(value), type(value).__name__)
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Code a column by its distinct values. Missing and blank cells get -1."""
+    codes, values = column.factorize()
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.astype(values.categories.dtype)
+    if pd.api.types.is_numeric_dtype(values):
+        return codes, values
+    blank = np.array([isinstance(v, str) and not v.strip() for v in values.tolist()], dtype=bool)
+    if blank.any():
+        codes = recode(codes, np.where(blank, -1, np.cumsum(~blank) - 1))
+        values = values[~blank]
+    return codes, values.infer_objects()
+
+
+def recode(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
+    """Translate codes through a table, keeping -1 as it is."""
+    return np.append(new_codes, -1).astype(np.int32)[codes]
+
+
+def as_index(values: Iterable[Any], name: str) -> pd.Index:
+    """Hold a user's list of ids or classes without converting any of them."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{name}= takes a list of values, not {values!r}.")
+    index = pd.Index(list(values), dtype=object, tupleize_cols=False)
+    if index.hasnans or any(isinstance(value, str) and not value.strip() for value in index):
+        raise ValueError(f"{name}= holds an empty value. Remove it.")
+    return index.infer_objects()
+
+
+def code_ids(
+    column: pd.Series, declared: Iterable[Any] | None, role: str
+) -> tuple[np.ndarray, pd.Index]:
+    """Code one column of ids, adding declared ids that have no label yet."""
+    try:
+        codes, ids = distinct(column)
+    except TypeError:
+        raise ValueError(f"Each {role} id must be one number or text, not a list.") from None
+    if len(codes) and codes.min() < 0:
+        raise ValueError(
+            f"The {role} id is empty in rows {some(column.index[codes < 0])}. "
+            "Fill it in, or drop those rows."
+        )
+    if declared is not None:
+        named = as_index(declared, f"{role}s").unique()
+        extra = named[~named.astype(object).isin(ids.astype(object))]
+        if len(extra):
+            ids = ids.astype(object).append(extra.astype(object)).infer_objects()
+    if ids.dtype == object:
+        order = np.array(sorted(range(len(ids)), key=lambda at: sort_key(ids[at])), dtype=int)
+    else:
+        order = ids.argsort()
+    rank = np.empty(len(ids), np.int32)
+    rank[order] = np.arange(len(ids))
+    return rank[codes], ids.take(order).rename(role)
+
+
+def positions(index: pd.Index, names: Iterable[Any], what: str) -> np.ndarray:
+    """Find each name in an index of ids, or refuse the ones that are not there."""
+    wanted = pd.Index(list(names), dtype=object, tupleize_cols=False)
+    found = index.get_indexer(wanted)
+    if (found < 0).any():
+        raise ValueError(
+            f"{what} names {some(wanted[found < 0])}, which the data lacks. Its {index.name}s "
+            f"look like {some(index, 3)}: check the spelling and type, or declare them with "
+            f"{index.name}s=."
+        )
+    return found
