@@ -1,0 +1,1 @@
+"""Files: labels as people have them, and result tables for spreadsheets."""

@@ -1,0 +1,78 @@
+"""Find the row of column names among titles, comments and notes."""
+
+from collections.abc import Sequence
+
+from bayescrowd.errors import some
+from bayescrowd.io.names import USUAL, bare, is_name_for
+from bayescrowd.io.request import Request
+
+ROWS_SEARCHED = 200
+# An item, an annotator and a label: only a header names all three.
+SURELY_HEADER = 3
+
+type Row = Sequence[str]
+
+
+def roles_named(row: Row, request: Request) -> int:
+    """How many of the item, annotator, label and gold this row has a column name for."""
+    cells = {bare(cell) for cell in row if cell}
+    return sum(
+        any(bare(name) in cells for name in request.names(role) or ())
+        or any(is_name_for(role, cell) for cell in cells)
+        for role in USUAL
+    )
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def is_comment(row: Row) -> bool:
+    """A row that starts with #, unless that is a column's name, as "#" and "#id" are."""
+    first = row[0] if row else ""
+    return first.startswith("#") and first != "#" and not is_name_for("item", first)
+
+
+def header_row(rows: Sequence[Row], request: Request) -> int:
+    """The first row that is about as full as the table, unless another names more columns."""
+    fullest = max((filled(row) for row in rows if not is_comment(row)), default=0)
+    full = (at for at, row in enumerate(rows) if 2 * filled(row) > fullest and not is_comment(row))
+    best = next(full, 0)
+    most = roles_named(rows[best], request)
+    for at, row in enumerate(rows):
+        if most >= SURELY_HEADER and at > best:
+            break
+        named = roles_named(row, request)
+        is_fuller = filled(row) > filled(rows[best]) and not is_comment(row)
+        if named > most and (is_fuller or named >= SURELY_HEADER):
+            best, most = at, named
+    return best
+
+
+def split_header(
+    rows: Sequence[Row], numbers: Sequence[int], request: Request
+) -> tuple[list[str] | None, int]:
+    """The column names, or None if they go by position, and the first row of data.
+
+    `rows` are the first rows of a file, and `numbers` are their line or row numbers.
+    """
+    if not any(map(filled, rows)):
+        raise ValueError("It is empty. Export it again.")
+    header = request.header
+    if header is True:
+        at = header_row(rows, request)
+        return list(rows[at]), at + 1
+    if header is not False and isinstance(header, int):
+        if header + 1 not in numbers:
+            raise ValueError(f"No row starts after {header} lines. Check header=.")
+        at = numbers.index(header + 1)
+        return list(rows[at]), at + 1
+    at = next((at for at, row in enumerate(rows) if filled(row) > 1 and not _is_prose(row)), 0)
+    if roles_named(rows[at], Request()) >= SURELY_HEADER:
+        raise ValueError(f"It does have a header ({some(rows[at])}). Leave out header=.")
+    return None if header is False else list(header), at
+
+
+def _is_prose(row: Row) -> bool:
+    """With no header to go by, "#1" may be an id, and only "# " starts a comment."""
+    return row[0].startswith("# ")

@@ -1,0 +1,40 @@
+"""Gold from a file of its own."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from bayescrowd.io.formats import open_table
+from bayescrowd.io.names import named_for
+from bayescrowd.io.request import Request
+from bayescrowd.io.table import UNNAMED, Table
+
+
+def read_gold(path: Path, request: Request, items: pd.Series) -> pd.DataFrame:
+    """The columns item and gold, as text. `items` are the ids that the labels have."""
+    alone = Request(item=request.item, label=request.label, encoding=request.encoding)
+    table = open_table(path, path.name, alone)
+    first = table.columns[0]
+    if len(table.columns) == 2 and not named_for("item", [first]) and (items == first).any():
+        table = open_table(path, path.name, replace(alone, header=False))
+        return pd.DataFrame({"item": table["0"], "gold": table["1"]})
+    keys = _item_columns(table, request)
+    others = [name for name in table.columns if name not in keys]
+    named = [name for name in map(table.find, request.label or ()) if name in others]
+    found = named_for("gold", others) or named or named_for("label", others) or others
+    if len(found) != 1:
+        raise table.error("No one column is clearly the gold. Name that column 'gold'.")
+    return pd.DataFrame({"item": table.ids(keys), "gold": table[found[0]]})
+
+
+def _item_columns(table: Table, request: Request) -> list[str]:
+    if request.item and table.has(*request.item):
+        return table.named("item", request.item)
+    found = named_for("item", table.columns)
+    first = table.columns[0]
+    if not found and (len(table.columns) == 2 or first.startswith(UNNAMED)):
+        found = [name for name in table.columns if not named_for("gold", [name])][:1]
+    if len(found) != 1:
+        raise table.error("No one column is clearly the item. Name that column 'item'.")
+    return found

@@ -1,0 +1,109 @@
+"""The long layout: one row a label."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import pandas as pd
+
+from bayescrowd.errors import some
+from bayescrowd.io.names import USUAL, bare, named_for
+from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.table import UNNAMED, Table
+
+# The ActiveCrowdToolkit's order, for files with no header.
+_BY_POSITION = {"annotator": "0", "item": "1", "label": "2", "gold": "3"}
+FILE = "file"
+
+
+def candidates(table: Table, request: Request, role: str) -> list[str]:
+    """The columns that the user named for a role, or else those whose names suggest it."""
+    if (names := request.names(role)) is not None:
+        return [] if _is_file(table, request, role) else table.named(role, names)
+    taken = {bare(name) for other in USUAL for name in request.names(other) or ()}
+    if request.header is False:
+        is_rearranged = any(
+            request.names(other) not in (None, [], [at]) for other, at in _BY_POSITION.items()
+        )
+        return [] if is_rearranged else [at for at in [_BY_POSITION[role]] if table.has(at)]
+    return named_for(role, (name for name in table.columns if bare(name) not in taken))
+
+
+def _is_file(table: Table, request: Request, role: str) -> bool:
+    return role == "annotator" and request.annotator == [FILE] and not table.has(FILE)
+
+
+def gold_column(table: Table, request: Request) -> list[str]:
+    """The column of gold, if there is one."""
+    found = candidates(table, request, "gold")
+    return [table.only("gold", found)] if found else []
+
+
+def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[str, list[str]]:
+    """The columns for each role. With `by_file`, the annotator needs none."""
+    found = {role: candidates(table, request, role) for role in ("item", "annotator", "label")}
+    unknown = [role for role in found if not found[role] and not (by_file and role == "annotator")]
+    if unknown:
+        is_headerless = len(unknown) == len(found) and request.header is True
+        raise table.error(
+            f"No column is clearly the {' or the '.join(unknown)}. Choose with "
+            f"{', '.join(f'{role}=' for role in unknown)}; or give layout='wide' if each "
+            f"annotator has a column{'; or header=False if there is no header' * is_headerless}."
+        )
+    for role, columns in found.items():
+        if columns and (request.names(role) is None or role == "label"):
+            table.only(role, columns)
+    found["gold"] = gold_column(table, request)
+    used = [name for columns in found.values() for name in columns]
+    if len(set(used)) < len(used):
+        raise table.error("One column is named for two roles. Check item=, annotator= and label=.")
+    item = found["item"][0]
+    is_guess = request.item is None and request.header is not False
+    if is_guess and not by_file and bare(item) not in USUAL["item"] and table[item].is_unique:
+        raise table.error(f"{item!r} never repeats, so it may just count the rows. Give item=.")
+    return found
+
+
+def read_long(table: Table, request: Request, person: str | None = None) -> Answers:
+    """Take the labels from a long table, all by one person if one is given."""
+    columns = long_columns(table, request, by_file=person is not None)
+    item, label = columns["item"][0], columns["label"][0]
+    # Files joined end to end repeat their header.
+    again = table[label] == label
+    table, left_out = table.without(
+        {"repeated header": again & (table[item] == item) if again.any() else again}
+    )
+    cells = {role: table.ids(names) for role, names in columns.items() if names}
+    frame = pd.DataFrame(cells, copy=False)
+    return Answers(frame if person is None else frame.assign(annotator=person), left_out)
+
+
+def is_file_a_person(tables: Sequence[Table], request: Request) -> bool:
+    """Whether each file is one annotator's: so the user says, or nothing else in them can be."""
+    if all(_is_file(table, request, "annotator") for table in tables):
+        return True
+    if len(tables) == 1 or request.layout == "wide":
+        return False
+    for table in tables:
+        if candidates(table, request, "annotator") or not candidates(table, request, "label"):
+            return False
+    for table in tables:
+        columns = long_columns(table, request, by_file=True)
+        used = {name for names in columns.values() for name in names}
+        others = [name for name in table.columns if name not in used and UNNAMED not in name]
+        if others:
+            raise table.error(
+                f"The annotator could be in {some(others)}. Choose with annotator=, or give "
+                f"annotator={FILE!r} if each file is one person's."
+            )
+    return True
+
+
+def people_of(sources: Sequence[str]) -> dict[str, str]:
+    """Name the person behind each file: by the file's name, with its folder if that is needed."""
+    stems = [PurePath(source).stem for source in sources]
+    for source, stem in zip(sources, stems, strict=True):
+        if bare(stem) in USUAL["gold"]:
+            raise ValueError(
+                f"{source} would count as an annotator. Give it as gold=, or rename it."
+            )
+    return dict(zip(sources, stems if len(set(stems)) == len(stems) else sources, strict=True))

@@ -1,0 +1,69 @@
+"""What every platform's reader shares."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from bayescrowd.io.long import FILE, gold_column, people_of
+from bayescrowd.io.request import Request
+from bayescrowd.io.table import Table
+
+_ADDRESS = re.compile(r".+@.+\..+|\d{1,3}(\.\d{1,3}){3}")
+
+
+def question(table: Table, request: Request, found: Sequence[str], prefix: str = "") -> str:
+    """The column of answers: the one that the user named, or the only one that has any."""
+    if request.label is None:
+        return table.only("label", [name for name in found if (table[name] != "").any()])
+    names = [table.find(prefix + name) or name for name in request.label]
+    return table.only("label", table.named("label", names))
+
+
+def files_of(table: Table) -> pd.Series:
+    """The file that each row came from."""
+    rows = table.frame.index
+    return pd.Series(rows.get_level_values(0) if rows.nlevels > 1 else table.source, rows, "str")
+
+
+def people_by_file(table: Table) -> pd.Series:
+    """Each row's annotator, where a file is a person."""
+    files = files_of(table)
+    return files.map(people_of(files.unique().tolist()))
+
+
+def each_value(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
+    """Change each distinct cell once."""
+    return column.map({value: change(value) for value in column.unique()}).astype("str")
+
+
+def answers_frame(
+    table: Table,
+    request: Request,
+    *,
+    item: pd.Series,
+    annotator: pd.Series,
+    label: pd.Series,
+    gold: pd.Series | None = None,
+) -> pd.DataFrame:
+    """The platform's own columns, but for those that the user chose. Nothing else is kept."""
+    if request.item:
+        item = table.ids(table.named("item", request.item))
+    if request.annotator == [FILE] and not table.has(FILE):
+        annotator = people_by_file(table)
+    elif request.annotator:
+        annotator = table.ids(table.named("annotator", request.annotator))
+    else:
+        annotator = each_value(annotator, _without_address)
+    if request.gold is not None:
+        gold = next((table[name] for name in gold_column(table, request)), None)
+    cells = {"item": item, "annotator": annotator, "label": label}
+    return pd.DataFrame(cells if gold is None else cells | {"gold": gold})
+
+
+def _without_address(annotator: str) -> str:
+    """Stand in for an e-mail or IP address, with the same id in every file."""
+    if not _ADDRESS.fullmatch(annotator):
+        return annotator
+    return "annotator-" + hashlib.sha256(annotator.casefold().encode()).hexdigest()[:12]

@@ -1,0 +1,160 @@
+"""Label Studio's JSON, JSON-MIN and CSV exports."""
+
+import json
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from bayescrowd.io.cells import cell_text, text_column
+from bayescrowd.io.names import named_for
+from bayescrowd.io.platforms.export import (
+    answers_frame,
+    each_value,
+    files_of,
+    people_by_file,
+    question,
+)
+from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.table import Table
+
+_BOOKKEEPING = frozenset(
+    [
+        "id",
+        "annotator",
+        "annotation_id",
+        "created_at",
+        "updated_at",
+        "lead_time",
+        "agreement",
+        "was_cancelled",
+        "ground_truth",
+    ]
+)
+# The controls that give one label, by the key under which each keeps it.
+_ANSWER_KEYS = ("choices", "rating", "number", "taxonomy")
+_UPLOAD = r"^/data/upload/(\d+/)?[0-9a-f]{8}-"
+
+
+def matches(table: Table) -> bool:
+    is_flat = table.has("id", "annotator", "annotation_id", "lead_time")
+    return is_flat or table.has("id", "annotations", "data")
+
+
+def read(table: Table, request: Request) -> Answers:
+    """Each annotation that was not cancelled. One marked as ground truth is gold as well."""
+    if table.has("annotations", "data"):
+        table, inputs, questions = _flatten(table)
+    else:
+        inputs, questions = _split_fields(table)
+    name = question(table, request, questions)
+    item, annotator = _identify(table, [field for field in inputs if field != name])
+    label = each_value(table[name], _answer)
+    is_cancelled = table["was_cancelled"].str.casefold() == "true"
+    gold = label.where(table["ground_truth"].str.casefold() == "true", "")
+    frame = answers_frame(table, request, item=item, annotator=annotator, label=label, gold=gold)
+    return Answers(frame[~is_cancelled], {"cancelled": int(is_cancelled.sum())})
+
+
+def _flatten(tasks: Table) -> tuple[Table, list[str], list[str]]:
+    """One row an annotation, as in JSON-MIN. Also gives the input and the question columns."""
+    records, rows = [], []
+    inputs: dict[str, None] = {}
+    questions: dict[str, None] = {}
+    cells = zip(tasks["id"], tasks["data"], tasks["annotations"], strict=True)
+    for at, (task, data, annotations) in enumerate(cells):
+        try:
+            fields = json.loads(data or "{}")
+            listed = json.loads(annotations or "[]")
+            for annotation in listed if isinstance(listed, list) else [listed]:
+                answers = defaultdict(list)
+                for result in annotation.get("result") or ():
+                    answers[result["from_name"]].append(result["value"])
+                about = {
+                    "id": task,
+                    "annotator": annotation.get("completed_by"),
+                    "created_at": annotation.get("created_at"),
+                    "was_cancelled": annotation.get("was_cancelled"),
+                    "ground_truth": annotation.get("ground_truth"),
+                }
+                # An input may share its name with a question, or with one of the keys above.
+                records.append({f"data.{k}": v for k, v in fields.items()} | answers | about)
+                rows.append(at)
+                inputs |= dict.fromkeys(f"data.{key}" for key in fields)
+                questions |= dict.fromkeys(answers)
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            raise tasks.error(
+                f"Task {task} is not as Label Studio writes one. Export the project again."
+            ) from None
+    if not records:
+        raise tasks.error("No task has an annotation yet. Export the project again later.")
+    names = {name: None for record in records for name in record}
+    frame = pd.DataFrame({name: text_column(row.get(name) for row in records) for name in names})
+    flat = replace(tasks, frame=frame.set_axis(tasks.frame.index[rows]))
+    single = [name for name in questions if flat[name].str.contains("|".join(_ANSWER_KEYS)).any()]
+    return flat, list(inputs), single or list(questions)
+
+
+def _split_fields(table: Table) -> tuple[list[str], list[str]]:
+    """Tell inputs from questions in a flat export, which does not mark them."""
+    fields = [name for name in table.columns if name.casefold() not in _BOOKKEEPING]
+    task = files_of(table) + "/" + table["id"]
+    varying = [name for name in fields if table.varies_within(name, task)]
+    inputs = [name for name in fields if name not in varying]
+    repeating = [name for name in inputs if not _tells_tasks_apart(table, table[name])]
+    return inputs, varying or repeating or named_for("label", fields) or fields
+
+
+def _tells_tasks_apart(table: Table, content: pd.Series) -> bool:
+    tasks = pd.DataFrame({"file": files_of(table), "id": table["id"], "content": content})
+    return not tasks.drop_duplicates().duplicated(["file", "content"]).any()
+
+
+def _identify(table: Table, inputs: list[str]) -> tuple[pd.Series, pd.Series]:
+    """The item and the annotator. Their ids mean nothing outside one project."""
+    item, annotator = table["id"], each_value(table["annotator"], _person)
+    files = files_of(table)
+    if files.nunique() == 1:
+        return item, annotator
+    shown = replace(table, frame=table.frame[inputs].replace(_UPLOAD, "", regex=True))
+    keys = [name for name in inputs if _tells_tasks_apart(table, shown[name])][:1]
+    if keys:
+        pairs = pd.DataFrame({"id": item, "content": shown[keys[0]]}).drop_duplicates()
+        if not (pairs["id"].is_unique and pairs["content"].is_unique):
+            item = shown[keys[0]]
+    done = pd.DataFrame(
+        {"item": item, "annotator": annotator, "file": files, "time": table["created_at"]}
+    )[annotator != ""]
+    # Two exports of one project repeat an annotation, time and all. Two people do not.
+    done = done.drop_duplicates(["item", "annotator", "time"])
+    is_one_each = (done.groupby("file")["annotator"].nunique() == 1).all()
+    is_id_shared = (done.groupby(["item", "annotator"])["file"].nunique() > 1).any()
+    return item, people_by_file(table) if is_one_each and is_id_shared else annotator
+
+
+def _parsed(cell: str) -> Any:
+    try:
+        value = json.loads(cell) if cell.startswith(("{", "[")) else cell
+    except (ValueError, RecursionError):
+        return cell
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _person(cell: str) -> str:
+    """The id alone, where an export gives a person's name and address too."""
+    person = _parsed(cell)
+    return cell_text(person.get("id") or person.get("email")) if isinstance(person, dict) else cell
+
+
+def _answer(cell: str) -> str:
+    """The label inside a result such as {"choices": ["cat"]} or [{"rating": 4}]."""
+    value = _parsed(cell)
+    if not isinstance(value, dict):
+        return cell
+    for key in _ANSWER_KEYS:
+        if key in value:
+            answer = value[key]
+            is_path = key == "taxonomy" and isinstance(answer, list) and len(answer) == 1
+            return " > ".join(map(str, answer[0])) if is_path else cell_text(answer)
+    return cell

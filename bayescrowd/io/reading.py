@@ -1,0 +1,280 @@
+"""`read`: from files as people have them to `Annotations`."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from bayescrowd.annotations import Annotations
+from bayescrowd.annotations.ids import as_index
+from bayescrowd.annotations.truth import Truth
+from bayescrowd.errors import require_whole
+from bayescrowd.io.cells import cell_text, text_column
+from bayescrowd.io.formats import SUFFIXES, open_table
+from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
+from bayescrowd.io.gold import read_gold
+from bayescrowd.io.ids import ids_like, refuse_rounded, typed_ids
+from bayescrowd.io.long import is_file_a_person, long_columns, people_of, read_long
+from bayescrowd.io.notation import Notation
+from bayescrowd.io.platforms import platform_of
+from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.table import Table
+from bayescrowd.io.wide import is_wide, read_wide
+
+type File = str | os.PathLike[str]
+type Columns = Hashable | Sequence[Hashable] | None
+
+
+def read(
+    path: File | Iterable[File] | pd.DataFrame,
+    item: Columns = None,
+    annotator: Columns = None,
+    label: Columns = None,
+    gold: Hashable | File | Truth | None = None,
+    classes: Iterable[Any] | None = None,
+    scale: tuple[float, float] | None = None,
+    items: Iterable[Any] | None = None,
+    annotators: Iterable[Any] | None = None,
+    repeats: Literal["distinct", "keep"] = "distinct",
+    *,
+    layout: Literal["long", "wide"] | None = None,
+    header: bool | int | Sequence[str] | None = True,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    missing: Iterable[Any] | None = None,
+    credit: str | None = None,
+) -> Annotations:
+    """Read labels from CSV, TSV, xlsx, Parquet, JSON or JSON Lines, or a platform's export.
+
+    Nothing doubtful is guessed: the error then names the keyword that settles it.
+
+    Parameters
+    ----------
+    path
+        A file, several files, a folder of them, or a DataFrame.
+    item, annotator, label
+        The columns that hold them, where their names do not say. Several columns may name the
+        item together. In a wide table, `annotator` lists the annotators' columns.
+        ``annotator="file"`` makes each file one person's.
+    gold
+        A column, a file, or a Series by item. By default it is the platform's gold or a column
+        such as "gold" or "truth". False reads none.
+    classes, scale, items, annotators, repeats, credit
+        As in `Annotations`.
+    layout
+        ``"long"`` has one row a label; ``"wide"`` has one column an annotator.
+    header
+        True finds the header. False or None says that there is none: columns then go by position
+        from 0, and by default are annotator, item, label and gold, as the ActiveCrowdToolkit has
+        them. A number says how many lines stand above the header. A list names the columns of a
+        file that has no header.
+    sheet
+        A workbook's sheet, by name or by position from 0.
+    encoding
+        For text that is not UTF-8, UTF-16 or UTF-32, such as ``"cp1252"``.
+    decimal
+        The decimal mark, where a number such as 1,250 leaves it in doubt.
+    missing
+        Labels that mean no answer, such as ``["NA"]``. An empty cell always does.
+
+    Examples
+    --------
+    >>> data = read("labels.csv", gold="truth.csv")  # doctest: +SKIP
+    """
+    _check_keywords(layout, header, decimal)
+    gold_file = _as_gold_file(gold)
+    is_gold_column = gold is not None and gold is not False and isinstance(gold, Hashable)
+    request = Request(
+        item=_names(item),
+        annotator=_names(annotator),
+        label=_names(label),
+        gold=None if gold is None else _names(gold) if is_gold_column and not gold_file else [],
+        layout=layout,
+        header=False if header is None else header,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    classes = None if classes is None else as_index(classes, "classes")
+    passed_on: dict[str, Any] = {
+        "classes": classes,
+        "scale": scale,
+        "repeats": repeats,
+        "credit": credit,
+    }
+    truth: Any = gold if gold is not False and not is_gold_column else None
+
+    if isinstance(path, pd.DataFrame):
+        frame = with_index_as_columns(path)
+        tables = [read_frame("The frame", frame)]
+        is_plain = not (gold_file or missing or decimal or platform_of(tables[0]))
+        if is_plain and (columns := _own_columns(frame, tables[0], request)):
+            # A long frame's values have their types already.
+            keywords = {"gold": truth} | columns | passed_on
+            return Annotations(frame, items=items, annotators=annotators, **keywords)
+    else:
+        files = _files(path, gold_file)
+        tables = [open_table(file, source, request) for source, file in files.items()]
+
+    answers = _answers(tables, request)
+    notation = Notation(
+        classes=None if classes is None else [cell_text(name) for name in classes],
+        is_ratings=scale is not None,
+        decimal=decimal,
+        missing=_names(missing),
+        decimal_commas=any(table.decimal_commas for table in tables),
+        is_grid=answers.is_grid,
+    )
+    if gold_file:
+        truth = read_gold(gold_file, request, answers.frame["item"])
+    elif "gold" in answers.frame:
+        truth = answers.frame[["item", "gold"]]
+    return _annotations(answers, notation, truth, items, annotators, passed_on)
+
+
+def _check_keywords(layout: Any, header: Any, decimal: Any) -> None:
+    if layout not in (None, "long", "wide"):
+        raise ValueError(f"layout= takes 'long' or 'wide', not {layout!r}.")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal= takes '.' or ',', not {decimal!r}.")
+    if isinstance(header, list | tuple):
+        if not all(isinstance(name, str) for name in header):
+            raise ValueError(f"A list for header= holds the columns' names, not {header!r}.")
+    elif header is not None and not isinstance(header, bool):
+        require_whole("header=, unless it is True, False or a list of names,", header, 0)
+
+
+def _names(given: Any) -> list[str] | None:
+    if given is None:
+        return None
+    return [cell_text(name) for name in (given if pd.api.types.is_list_like(given) else [given])]
+
+
+def _as_gold_file(gold: Any) -> Path | None:
+    """Text names a file if it ends as one does. Otherwise it names a column."""
+    if isinstance(gold, os.PathLike) or (
+        isinstance(gold, str) and gold.lower().endswith((*SUFFIXES, ".txt"))
+    ):
+        return Path(gold).expanduser()
+    return None
+
+
+def _files(path: File | Iterable[File], gold_file: Path | None) -> dict[str, Path]:
+    """Each file once, under the shortest name that tells it from the others."""
+    given = path if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+    found: dict[Path, Path] = {}
+    for each in given:
+        if not isinstance(each, str | os.PathLike):
+            raise TypeError(f"read takes paths or one DataFrame, not a {type(each).__name__}.")
+        file = Path(each).expanduser()
+        if not file.exists():
+            raise FileNotFoundError(f"There is no file {file}. Check the path.")
+        for inner in _in_folder(file, gold_file) if file.is_dir() else [file]:
+            found.setdefault(inner.resolve(), inner)
+    if not found:
+        raise ValueError(f"There is no file to read. Give files that end in {', '.join(SUFFIXES)}.")
+    names = Counter(file.name for file in found.values())
+    return {file.name if names[file.name] == 1 else str(file): file for file in found.values()}
+
+
+def _in_folder(folder: Path, gold_file: Path | None) -> list[Path]:
+    # Excel and macOS leave hidden companions beside a file, with the same suffix.
+    return [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in SUFFIXES
+        and not file.name.startswith((".", "~$"))
+        and not (gold_file and file.resolve() == gold_file.resolve())
+    ]
+
+
+def _own_columns(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, Any] | None:
+    """A long frame's own names for its columns, if each role has just one."""
+    if is_wide(table, request):
+        return None
+    found = long_columns(table, request)
+    if any(len(names) > 1 for names in found.values()):
+        return None
+    own = {cell_text(name): name for name in frame.columns}
+    return {role: own.get(names[0]) for role, names in found.items() if names}
+
+
+def _answers(tables: list[Table], request: Request) -> Answers:
+    """Lay out each table. One platform's exports go together, since they explain each other."""
+    groups = defaultdict(list)
+    for table in tables:
+        groups[None if request.layout == "wide" else platform_of(table)].append(table)
+    plain = groups.pop(None, [])
+    parts = {
+        table.source: platform.read(table, request)
+        for platform, group in groups.items()
+        for table in [Table.stack(group)]
+    }
+    if plain and is_file_a_person(plain, request):
+        people = people_of([table.source for table in plain])
+        parts |= {table.source: read_long(table, request, people[table.source]) for table in plain}
+    else:
+        for table in plain:
+            parts[table.source] = (read_wide if is_wide(table, request) else read_long)(
+                table, request
+            )
+    if len(parts) == 1:
+        return next(iter(parts.values()))
+    frames = [
+        part.frame if part.frame.index.nlevels > 1 else pd.concat({source: part.frame})
+        for source, part in parts.items()
+    ]
+    return Answers(
+        pd.concat(frames).fillna(""),
+        sum((Counter(part.left_out) for part in parts.values()), Counter()),
+        [name for part in parts.values() for name in part.unlabelled],
+        any(part.is_grid for part in parts.values()),
+    )
+
+
+def _annotations(
+    answers: Answers,
+    notation: Notation,
+    truth: Any,
+    items: Iterable[Any] | None,
+    annotators: Iterable[Any] | None,
+    passed_on: dict[str, Any],
+) -> Annotations:
+    """Give the text its types, and hand it over."""
+    labels, notation = notation.labels(answers.frame["label"])
+    given = labels.notna().to_numpy()
+    rows = answers.frame
+    if not given.all():
+        rows, labels = rows[given], labels[given]
+    item, items = typed_ids(rows["item"], items, "items", answers.unlabelled)
+    annotator, annotators = typed_ids(rows["annotator"], annotators, "annotators")
+    if isinstance(truth, pd.DataFrame):
+        truth = _typed_gold(truth, item, labels, notation)
+    elif isinstance(truth, pd.Series | Mapping):
+        series = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
+        truth = series.set_axis(ids_like(text_column(series.index), item))
+    data = Annotations(
+        pd.DataFrame({"item": item, "annotator": annotator, "label": labels}, copy=False),
+        gold=truth,
+        items=items,
+        annotators=annotators,
+        left_out={**answers.left_out, "empty label": len(given) - len(labels)},
+        **passed_on,
+    )
+    refuse_rounded(data.items, "item")
+    refuse_rounded(data.annotators, "annotator")
+    return data
+
+
+def _typed_gold(
+    truth: pd.DataFrame, item: pd.Series, labels: pd.Series, notation: Notation
+) -> pd.Series:
+    """Gold by item, read as the labels were."""
+    if not {"item", "gold"} <= set(truth.columns):
+        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
+    truth = truth[truth["gold"] != ""].drop_duplicates()
+    values = notation.gold(truth["gold"], labels)
+    return values.set_axis(ids_like(truth["item"], item))

@@ -1,0 +1,149 @@
+"""`Table`: one file's cells as trimmed text, under their column names and row numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.errors import some
+from bayescrowd.io.names import bare
+
+UNNAMED = "Unnamed: "
+JOINER = " | "
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text cells, with "" for an empty one.
+
+    Attributes
+    ----------
+    source
+        The file's name, for messages.
+    frame
+        Indexed by row number, or by file and row number once tables are stacked.
+    repeated
+        Names that several columns share, which are refused only if they are used.
+    decimal_commas
+        Whether the file is of a kind in which spreadsheets write decimal commas.
+    """
+
+    source: str
+    frame: pd.DataFrame
+    repeated: frozenset[str] = frozenset()
+    decimal_commas: bool = False
+
+    @classmethod
+    def of(
+        cls, source: str, names: Sequence[str], columns: Sequence[pd.Series], rows: Iterable[int]
+    ) -> Self:
+        """Name the columns, and drop empty rows and the empty columns that have no name."""
+        cells = {
+            name or f"{UNNAMED}{at}": column.array
+            for at, (name, column) in enumerate(zip(names, columns, strict=True))
+            if name or (column != "").any()
+        }
+        frame = pd.DataFrame(cells, index=pd.Index(rows), copy=False)
+        empty = np.ones(len(frame), bool)
+        for column in cells.values():
+            empty &= np.asarray(column == "")
+            if not empty.any():
+                break
+        if empty.all():
+            raise ValueError("It holds no rows of data. Export it again.")
+        repeated = frozenset(name for name, count in Counter(names).items() if count > 1)
+        return cls(source, frame[~empty] if empty.any() else frame, repeated)
+
+    @classmethod
+    def stack(cls, tables: Sequence[Self]) -> Self:
+        """Put several files' rows in one table, which has all of their columns."""
+        if len(tables) == 1:
+            return tables[0]
+        return cls(
+            ", ".join(table.source for table in tables),
+            pd.concat({table.source: table.frame for table in tables}).fillna(""),
+            frozenset().union(*(table.repeated for table in tables)),
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return self.frame.columns.tolist()
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, or the only one that differs from it just in letter case."""
+        if name in self.frame:
+            return name
+        alike = [column for column in self.columns if column.casefold() == name.casefold()]
+        return alike[0] if len(alike) == 1 else None
+
+    def has(self, *names: str) -> bool:
+        return all(self.find(name) is not None for name in names)
+
+    def starting(self, prefix: str) -> list[str]:
+        """The columns whose names start so, in any letter case."""
+        return [name for name in self.columns if name.casefold().startswith(prefix.casefold())]
+
+    def __getitem__(self, name: str) -> pd.Series:
+        """A column's cells, which are all empty if there is no such column."""
+        found = self.find(name)
+        if found in self.repeated:
+            raise self.error(
+                f"Two columns are named {found!r}. Rename one of them, or give header=False if "
+                "the first row is data."
+            )
+        return pd.Series("", self.frame.index, "str") if found is None else self.frame[found]
+
+    def named(self, role: str, names: Sequence[str]) -> list[str]:
+        """The columns that the user named for a role, as this table spells them."""
+        found = [self.find(name) or self._like(name) for name in names]
+        if None in found:
+            absent = [name for name, column in zip(names, found, strict=True) if column is None]
+            raise self.error(f"There is no column {some(absent)}. Choose one with {role}=.")
+        return [column for column in found if column is not None]
+
+    def _like(self, name: str) -> str | None:
+        alike = [column for column in self.columns if bare(column) == bare(name) != ""]
+        return alike[0] if len(alike) == 1 else None
+
+    def only(self, role: str, candidates: Sequence[str]) -> str:
+        """The one column that can hold a role."""
+        if not candidates:
+            raise self.error(f"No column is clearly the {role}. Choose one with {role}=.")
+        if len(candidates) > 1:
+            raise self.error(
+                f"The {role} could be any of {some(candidates, 12)}. Choose one with {role}=."
+            )
+        return candidates[0]
+
+    def ids(self, names: Sequence[str]) -> pd.Series:
+        """The ids in one column, or those that several columns make together."""
+        if len(names) == 1:
+            return self[names[0]]
+        parts = pd.concat([self[name] for name in names], axis=1)
+        joined = self[names[0]].str.cat([self[name].array for name in names[1:]], sep=JOINER)
+        if joined.nunique() < len(parts.drop_duplicates()):
+            raise self.error(
+                f"Joining {some(names)} with {JOINER!r} gives different rows one id. "
+                "Add an id column, and choose it with item=."
+            )
+        return joined.where((parts != "").any(axis=1), "")
+
+    def varies_within(self, name: str, groups: pd.Series) -> bool:
+        """Whether any group of rows has two different cells in a column, as answers do."""
+        return bool((self[name].groupby(groups.array).nunique() > 1).any())
+
+    def without(self, unwanted: dict[str, pd.Series]) -> tuple[Self, dict[str, int]]:
+        """Drop rows, and count each under the first reason that marks it."""
+        dropped = np.zeros(len(self.frame), bool)
+        counts = {}
+        for reason, marked in unwanted.items():
+            counts[reason] = int((marked.to_numpy() & ~dropped).sum())
+            dropped |= marked.to_numpy()
+        return replace(self, frame=self.frame[~dropped]) if dropped.any() else self, counts
+
+    def error(self, message: str) -> ValueError:
+        """An error that names the file and lists its columns."""
+        return ValueError(f"{self.source}: {message} The columns are {some(self.columns, 40)}.")

@@ -1,0 +1,212 @@
+"""The wide layout: one row an item, and one column an annotator."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.errors import some
+from bayescrowd.io.long import candidates, gold_column
+from bayescrowd.io.names import USUAL, bare, is_name_for
+from bayescrowd.io.notation import GAPS, loose_numbers
+from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.table import UNNAMED, Table
+
+_SUMMARY = re.compile(
+    r"(?<![^\W_])(mean|avg|average|median|sd|std|stdev|variance|sum|total|count|majority|"
+    r"consensus|agreement|final|adjudicated|notes?|comments?|remarks?)(?![^\W_])",
+    re.IGNORECASE,
+)
+_LIST_THEM = "List the annotators' columns with annotator=[...]"
+
+
+def is_wide(table: Table, request: Request) -> bool:
+    """Whether to try the wide layout: so the user says, or no name suggests the long one."""
+    if request.layout is not None:
+        return request.layout == "wide"
+    if request.label is not None:
+        return len(request.label) > 1
+    if request.annotator is not None:
+        return len(request.annotator) > 1 and not candidates(table, request, "label")
+    if request.header is False:
+        return False
+    return not (candidates(table, request, "annotator") or candidates(table, request, "label"))
+
+
+def read_wide(table: Table, request: Request) -> Answers:
+    """Take the labels from a wide table. An empty cell is no label."""
+    gold = gold_column(table, request) if request.header is not False or request.gold else []
+    first = table[table.columns[0]]
+    rest_empty = (table.frame.iloc[:, 1:] == "").all(axis=1)
+    table, _ = table.without({"comment": first.str.startswith("# ") & rest_empty})
+    if (people := _column_of_annotators(table, request)) is not None:
+        return _read_transposed(table, request, people)
+    keys, columns = _choose_columns(table, request, gold)
+    table, left_out = table.without({"row of totals": _totals(table, keys, columns)})
+    counted = pd.Series(range(1, len(table.frame) + 1), table.frame.index).astype("str")
+    items = table.ids(keys) if keys else counted
+    frame = _melt(table, items, columns, gold)
+    unlabelled = items[(items != "") & ~items.isin(frame["item"].unique())]
+    return Answers(frame, left_out, unlabelled.tolist(), is_grid=True)
+
+
+def _melt(table: Table, keys: pd.Series, columns: Sequence[str], gold: list[str]) -> pd.DataFrame:
+    shared = pd.DataFrame({"item": keys, "gold": table.ids(gold)} if gold else {"item": keys})
+    parts = [
+        shared[given].assign(annotator=name, label=table[name][given].array)
+        for name in columns
+        for given in [(table[name] != "").to_numpy()]
+    ]
+    return pd.concat(parts)
+
+
+def _column_of_annotators(table: Table, request: Request) -> str | None:
+    """In a table with one row an annotator, as a survey gives, the column that names them."""
+    if request.item is not None or request.header is False:
+        return None
+    if request.annotator is not None:
+        named = table.named("annotator", request.annotator)
+        return named[0] if len(named) == 1 else None
+    first = table.columns[0]
+    return first if is_name_for("annotator", first) else None
+
+
+def _read_transposed(table: Table, request: Request, people: str) -> Answers:
+    if request.label is not None:
+        columns = table.named("label", request.label)
+    else:
+        others = [name for name in table.columns if name != people]
+        columns = _answer_columns(table, others, "List the items' columns with label=[...]")
+    frame = _melt(table, table[people], columns, [])
+    return Answers(frame.rename(columns={"item": "annotator", "annotator": "item"}), is_grid=True)
+
+
+def _choose_columns(table: Table, request: Request, gold: list[str]) -> tuple[list[str], list[str]]:
+    """The columns that name the item, and those of the annotators."""
+    role = "annotator" if request.annotator else "label"
+    listed = table.named(role, request.names(role) or [])
+    free = [name for name in table.columns if name not in gold + listed]
+    if request.item is not None:
+        keys = table.named("item", request.item)
+    else:
+        keys = _item_columns(table, free, listed, request)
+    if listed:
+        return keys, listed
+    advice = _LIST_THEM + ", or name the columns of a long table with item=, annotator=, label="
+    may_be_data = request.header is True and not any(is_name_for("item", name) for name in keys)
+    if may_be_data:
+        advice += ", or give header=False if there is no header"
+    columns = _answer_columns(table, [name for name in free if name not in keys], advice)
+    is_guess = request.layout is None
+    if is_guess and (len(columns) < 2 or (keys and _has_repeats(table, keys))):
+        raise table.error(f"The layout is unclear. {advice}.")
+    names = pd.Series(columns, dtype="str")
+    are_labels = names.isin(pd.concat([table[name] for name in columns]).unique()).all()
+    if may_be_data and are_labels and not (np.diff(loose_numbers(names)) == 1).all():
+        raise table.error(f"The first row looks like labels, and not like names. {advice}.")
+    return keys, columns
+
+
+def _item_columns(table: Table, free: list[str], listed: list[str], request: Request) -> list[str]:
+    """The column with an item's name; or the first, and as many after it as tell rows apart."""
+    named = [name for name in free if is_name_for("item", name)]
+    usual = [name for name in named if bare(name) in USUAL["item"]]
+    if usual:
+        return [table.only("item", usual)]
+    if named or not free:
+        return named[:1]
+    first, others = free[0], listed or [name for name in free[1:] if not _SUMMARY.search(name)]
+    if request.header is not False and others and _stem(first) == _stem(others[-1]) != "":
+        return []
+    keys = [first]
+    for at, name in enumerate(free[1:], 1):
+        if _stem(name) != _stem(first) and not _has_repeats(table, keys):
+            break
+        after = listed or free[at + 1 :]
+        if not after or _is_numeric(table[name]) or _shares_values(table, name, after):
+            break
+        keys.append(name)
+    numbers = loose_numbers(table[first])
+    counts_up = (numbers == numbers.round()).all() and (np.diff(numbers) > 0).all()
+    is_marked = first.startswith(UNNAMED) or bare(first).endswith("id") or request.header is False
+    is_answer = _is_numeric(table[first]) or _shares_values(table, first, others[len(keys) - 1 :])
+    if is_answer and not (listed or counts_up or is_marked):
+        raise table.error(
+            "The layout is unclear. Name the columns of a long table with item=, annotator= and "
+            "label=; give header=False if there is no header; or, if each annotator has a column, "
+            "name the item's with item=, which is [] where there is none."
+        )
+    return keys
+
+
+def _answer_columns(table: Table, names: list[str], advice: str) -> list[str]:
+    """Set aside summaries, notes and empty columns. Refuse any other that is unlike the rest."""
+    names = [
+        name
+        for name in names
+        if not _SUMMARY.search(name) and not is_name_for("item", name) and (table[name] != "").any()
+    ]
+    stems = Counter(map(_stem, names))
+    numeric = [name for name in names if _is_numeric(table[name])]
+    if 2 * len(numeric) > len(names):
+        has_digits = {name for name in names if table[name].str.contains(r"^\W*\d+\W*\d*$").any()}
+        names = [name for name in names if name in has_digits or stems[_stem(name)] > 1]
+        odd = [name for name in names if name not in numeric] + _out_of_range(table, numeric)
+    else:
+        values = {name: _values(table, name) for name in names}
+        uses = Counter(value for found in values.values() for value in found)
+        odd = [name for name in names if all(uses[value] == 1 for value in values[name])]
+    odd = [name for name in odd if stems[_stem(name)] == 1 and len(names) > 1]
+    odd += [name for name in names if name.startswith(UNNAMED) and name not in odd]
+    if odd or not names:
+        doubt = f"{some(odd)} may not hold answers" if odd else "No column holds answers"
+        raise table.error(f"{doubt}. {advice}.")
+    return names
+
+
+def _out_of_range(table: Table, names: list[str]) -> list[str]:
+    """Columns such as a year or a length, whose numbers lie far from the others'."""
+    numbers = [loose_numbers(table[name]) for name in names]
+    lows, highs = np.array([[np.nanmin(found), np.nanmax(found)] for found in numbers]).T
+    low, high = np.sort(lows)[len(names) // 2], np.sort(highs)[(len(names) - 1) // 2]
+    reach = 2 * max(high - low, 2)
+    return np.array(names)[(lows < low - reach) | (highs > high + reach)].tolist()
+
+
+def _totals(table: Table, keys: list[str], columns: list[str]) -> pd.Series:
+    """Mark the rows at the foot of a sheet that sum up each column."""
+    marked = pd.Series(False, table.frame.index)
+    if keys:
+        is_named = table[keys[0]].str.fullmatch(r"(?i)(mean|average|avg|median|total|sum):?")
+        foot = np.logical_and.accumulate(is_named.to_numpy()[::-1])[::-1]
+        if foot.any() and not foot.all():
+            grid = pd.DataFrame({name: loose_numbers(table[name]) for name in columns})
+            # An item may be the word "mean", so the numbers have to agree too.
+            for totals in grid[~foot].agg(["mean", "median", "sum"]).to_numpy():
+                marked |= foot & np.isclose(grid, totals, atol=0.051).all(axis=1)
+    return marked
+
+
+def _stem(name: str) -> str:
+    """What numbered or lettered names share: "rater 1" and "rater 2"; "coder_A" and "coder_B"."""
+    return bare(re.sub(r"\d+|[\W_][A-Za-z]$", "", name))
+
+
+def _values(table: Table, name: str) -> set[str]:
+    return set(table[name].str.casefold().unique()) - {"", *GAPS}
+
+
+def _shares_values(table: Table, name: str, others: Sequence[str]) -> bool:
+    values = _values(table, name)
+    return any(values & _values(table, other) for other in others)
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    given = column[~column.str.casefold().isin(["", *GAPS])]
+    return 2 * int(np.isfinite(loose_numbers(given)).sum()) > len(given)
+
+
+def _has_repeats(table: Table, keys: list[str]) -> bool:
+    return bool(table.frame.duplicated(keys).any())
