@@ -2,3 +2,15 @@ from . import datasets as datasets
 from .annotations import Annotations as Annotations
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataWarning as DataWarning
+from .io.reading import read as read
+from .io.spreadsheet import write_table as write_table
+from .models.categorical import CategoricalModel as CategoricalModel
+from .models.cbcc import CBCC as CBCC
+from .models.dawid_skene import DawidSkene as DawidSkene
+from .models.ibcc import IBCC as IBCC
+from .models.one_coin import OneCoin as OneCoin
+from .models.priors import ConfusionPrior as ConfusionPrior
+from .models.votes import MajorityVote as MajorityVote
+from .models.votes import VoteDistribution as VoteDistribution
+from .result import Fit as Fit
+from .workflow.metrics import evaluate as evaluate

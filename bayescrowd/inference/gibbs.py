@@ -1,0 +1,93 @@
+"""Run Gibbs chains in parallel threads, keeping their draws and a running average of beliefs."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import numpy as np
+
+from bayescrowd.errors import some
+from bayescrowd.inference.memory import require_draws_fit
+from bayescrowd.progress import progress_bar
+from bayescrowd.result import Belief, Trace, Variable
+from bayescrowd.result.belief import BeliefAverage
+
+TUNE = 300
+
+
+class Chain(ABC):
+    """One Markov chain with its own generator. Its loops release the GIL."""
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Move on by as many sweeps as one kept draw deserves."""
+
+    @abstractmethod
+    def parameters(self) -> dict[str, Variable]:
+        """The current draw, under the names that the graph uses."""
+
+    @abstractmethod
+    def belief(self) -> Belief:
+        """The belief given the current state. Its average over draws is the posterior's."""
+
+
+def kept_names(names: Collection[str], keep: Collection[str] | None) -> list[str]:
+    """The variables whose draws are to be stored."""
+    if keep is None:
+        return list(names)
+    wanted = {keep} if isinstance(keep, str) else set(keep)
+    if not wanted or wanted - set(names):
+        raise ValueError(f"keep= takes one or more of {some(names, 20)}, not {keep!r}.")
+    return [name for name in names if name in wanted]
+
+
+def run_chains(
+    start: Callable[[np.random.Generator], Chain],
+    *,
+    draws: int,
+    tune: int,
+    chains: int,
+    seed: int,
+    keep: Collection[str] | None,
+    progress: bool,
+) -> tuple[Trace, list[Belief]]:
+    """Sample. Returns the draws, and each chain's belief. Threads do not change the result."""
+    streams = np.random.default_rng(seed).spawn(chains)
+    probe = start(np.random.default_rng(seed))
+    probe.advance()
+    shapes = {name: (dims, np.shape(at)) for name, (dims, at) in probe.parameters().items()}
+    del probe
+    shapes = {name: shapes[name] for name in kept_names(shapes, keep)}
+    require_draws_fit({name: int(np.prod(s)) for name, (_, s) in shapes.items()}, chains, draws)
+    posterior = {
+        name: Variable(dims, np.empty((chains, draws, *shape)))
+        for name, (dims, shape) in shapes.items()
+    }
+    stopped = Event()
+
+    def run(index: int) -> BeliefAverage:
+        chain, beliefs = start(streams[index]), BeliefAverage()
+        for draw in range(-tune, draws):
+            if stopped.is_set():
+                break
+            chain.advance()
+            if draw >= 0:
+                current = chain.parameters()
+                for name, stored in posterior.items():
+                    stored.values[index, draw] = current[name].values
+                beliefs.add(chain.belief())
+            bar.update()
+        return beliefs
+
+    with (
+        progress_bar("Sampling", chains * (tune + draws), progress) as bar,
+        ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool,
+    ):
+        try:
+            averages = list(pool.map(run, range(chains)))
+        finally:
+            # After an interrupt, the other chains must not run on to their end.
+            stopped.set()
+    return Trace(posterior), [each.result() for each in averages]

@@ -1,0 +1,24 @@
+"""Refuse at once a request that cannot fit in memory."""
+
+import psutil
+
+
+def require_memory(size: float, what: str, remedy: str) -> None:
+    """Raise if `size` bytes are more than this machine has free."""
+    free = psutil.virtual_memory().available
+    if size > free:
+        raise MemoryError(
+            f"{what} would take {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. {remedy}"
+        )
+
+
+def require_draws_fit(sizes: dict[str, int], chains: int, draws: int) -> None:
+    """Check that draws of variables with these numbers of entries can be held."""
+    largest = max(sizes, key=sizes.__getitem__, default=None)
+    if largest is not None:
+        require_memory(
+            8 * chains * draws * sum(sizes.values()),
+            f"{chains:,} chains x {draws:,} draws x {sizes[largest]:,} entries of {largest!r}",
+            f"Lower draws= or chains=, leave {largest!r} out with keep=[...], or use "
+            "bc.aggregate(data) or model.fit(data).",
+        )

@@ -1,0 +1,49 @@
+"""NUTS on any graph, through nutpie, from a safe start."""
+
+from dataclasses import replace
+
+import numpy as np
+import nutpie
+
+from bayescrowd.inference.graph import Graph
+from bayescrowd.inference.memory import require_draws_fit
+from bayescrowd.result import Trace
+
+TUNE = 1000
+# Enough to set chains apart, and no gradient exactly at 0; too little to reach a mirrored mode.
+START_NOISE = 0.1
+
+
+def run_nuts(
+    graph: Graph,
+    position: np.ndarray,
+    *,
+    draws: int,
+    tune: int,
+    chains: int,
+    seed: int,
+    target_accept: float,
+    progress: bool,
+) -> Trace:
+    """Sample a graph, with each chain starting near `position`."""
+    sizes = {name: np.size(values) for name, values in graph.draw(position).items()}
+    require_draws_fit(sizes, chains, draws)
+    compiled = nutpie.compile_pymc_model(graph.model, jitter_rvs=set(), var_names=list(sizes))
+
+    def start(chain_seed: int) -> np.ndarray:
+        return np.random.default_rng(chain_seed).normal(position, START_NOISE)
+
+    tree = nutpie.sample(
+        replace(compiled, initial_point_func=start),
+        draws=draws,
+        tune=tune,
+        chains=chains,
+        seed=seed,
+        target_accept=target_accept,
+        save_warmup=False,
+        progress_bar=progress,
+    )
+    trace = Trace.of_tree(tree)
+    return Trace(
+        {name: trace.posterior[name] for name in sizes}, graph.coords(), trace.sample_stats
+    )

@@ -1,0 +1,45 @@
+"""A point fit that can be resumed, so that one piece of code serves `fit` and replays."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from bayescrowd.annotations import Problem
+from bayescrowd.progress import progress_bar
+from bayescrowd.result import Belief, Variable
+
+
+class Solver(ABC):
+    """The state of a point fit. Its items, annotators and classes are fixed; its labels may grow.
+
+    A new solver holds a starting point made from its problem's labels, which may be none.
+    """
+
+    belief: Belief
+    max_sweeps = 5000
+
+    @abstractmethod
+    def sweep(self, problem: Problem) -> bool:
+        """Improve every estimate once, from where it stands. True once they have settled."""
+
+    @abstractmethod
+    def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
+        """Bring one item's belief up to date, in place, from all its labels, the newest last."""
+
+    @abstractmethod
+    def parameters(self) -> dict[str, Variable]:
+        """The estimates, under the names that the graph uses."""
+
+    def coords(self) -> dict[str, Any]:
+        """The names along any dimension of its own. Unnamed ones count from 0."""
+        return {}
+
+    def solve(self, problem: Problem, progress: bool = False) -> bool:
+        """Sweep until the estimates settle. False if they never did."""
+        with progress_bar("Fitting", show=progress) as bar:
+            for _ in range(self.max_sweeps):
+                if self.sweep(problem):
+                    return True
+                bar.update()
+        return False

@@ -1,0 +1,115 @@
+"""The priors of M-CBS, and one annotator's conditional densities, which ascent and Gibbs share."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+# Priors of the crowd-wide parameters. The item precision is Gamma(shape, rate); the typical noise
+# variance is Gamma(shape, rate * item precision), so that it is stated relative to the items.
+ITEM_MEAN_SD = 1.0
+ITEM_SHAPE, ITEM_RATE = 2.0, 1.0
+NOISE_SHAPE, NOISE_RATE = 2.0, 4.0
+
+HABIT = 1 / 3
+"""The share of the bias sd that does not shrink with the annotator's scale. Without it, someone
+who always gives one answer needs an ever larger outlook, and drags every percept after them."""
+
+GRAIN = 1e-3
+"""Added in quadrature to each residual. Without it, exact ties send a precision to infinity."""
+
+
+class Priors(NamedTuple):
+    """Arrays are by annotator.
+
+    The scale is Gamma(scale_shape, scale_rate). The precision about the percept, which is
+    ``precision * scale**2``, is Gamma(precision_shape, precision_rate), and a NaN rate is learned.
+    `published` selects a flat, bounded percept, and a bias that is all outlook.
+    """
+
+    scale_shape: np.ndarray
+    scale_rate: np.ndarray
+    bias_sd: np.ndarray
+    precision_shape: np.ndarray
+    precision_rate: np.ndarray
+    adversary: np.ndarray
+    tails: float
+    published: bool
+
+
+class Ratings(NamedTuple):
+    """One entry a rating, in any order, and the point about which adversaries reflect."""
+
+    item: np.ndarray
+    annotator: np.ndarray
+    value: np.ndarray
+    pivot: float
+
+
+type Sums = tuple[float, float, float, float, float, float]
+"""An annotator's weighted sums of 1, x, y, x**2, x * y and y**2, for percepts x and ratings y."""
+
+
+@njit(cache=True, inline="always")
+def add_to_sums(sums: np.ndarray, weight: float, mean: float, variance: float, y: float) -> None:
+    sums[0] += weight
+    sums[1] += weight * mean
+    sums[2] += weight * y
+    sums[3] += weight * (mean * mean + variance)
+    sums[4] += weight * mean * y
+    sums[5] += weight * (y * y + GRAIN**2)
+
+
+@njit(cache=True)
+def read_sums(row: np.ndarray) -> Sums:
+    return row[0], row[1], row[2], row[3], row[4], row[5]
+
+
+@njit(cache=True)
+def reflect(sums: Sums, pivot: float) -> Sums:
+    """The sums after reflecting each rating about the pivot."""
+    one, x, y, xx, xy, yy = sums
+    return one, x, 2 * pivot * one - y, xx, 2 * pivot * x - xy, yy + 4 * pivot * (pivot * one - y)
+
+
+@njit(cache=True)
+def squared_error(sums: Sums, scale: float, bias: float) -> float:
+    one, x, y, xx, xy, yy = sums
+    error = yy + scale * (scale * xx + 2 * bias * x - 2 * xy) + bias * (bias * one - 2 * y)
+    return max(error, one * GRAIN**2)
+
+
+@njit(cache=True)
+def precision_rate(priors: Priors, who: int, typical_noise: float) -> float:
+    rate = priors.precision_rate[who]
+    return priors.precision_shape[who] * typical_noise if np.isnan(rate) else rate
+
+
+@njit(cache=True)
+def bias_parts(priors: Priors, who: int, item_precision: float) -> tuple[float, float]:
+    """The prior variances of the two parts of ``bias = scale * outlook + habit``."""
+    variance = priors.bias_sd[who] ** 2
+    return (variance, 0.0) if priors.published else (variance / item_precision, variance * HABIT**2)
+
+
+@njit(cache=True)
+def scale_terms(sums: Sums, outlook: float, habit: float) -> tuple[float, float]:
+    """The sums of (x + outlook) times (y - habit), and times itself."""
+    one, x, y, xx, xy, _ = sums
+    return xy + outlook * y - habit * (x + outlook * one), xx + outlook * (2 * x + outlook * one)
+
+
+@njit(cache=True)
+def bias_given_scale(
+    sums: Sums, scale: float, precision: float, bias_precision: float
+) -> tuple[float, float]:
+    """The mean and variance of the bias."""
+    variance = 1 / (precision * sums[0] + bias_precision)
+    return variance * precision * (sums[2] - scale * sums[1]), variance
+
+
+@njit(cache=True)
+def best_scale(power: float, linear: float, quadratic: float) -> float:
+    """Where ``power * log(scale) + linear * scale - quadratic * scale**2 / 2`` is largest."""
+    root = np.sqrt(linear * linear + 4 * power * quadratic)
+    return 2 * power / (root - linear) if linear < 0 else (linear + root) / (2 * quadratic)

@@ -1,0 +1,1 @@
+"""The models, one a file. PyMC is imported only where a graph is built, since it loads slowly."""

@@ -1,0 +1,1 @@
+"""What an analyst does with a fit: score it, diagnose it, check it and compare it."""
