@@ -156,7 +156,7 @@ def _tabulate(response: Tensor, crowd: Crowd) -> tuple[Tensor, Tensor, Tensor]:
 def _log_joint(
     label: Tensor, log_prior: Tensor, table: Tensor, row: Tensor, item: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Under each true class: the log probability of each label, and of each item with its labels."""
+    """By true class: the log probability of each label, and of each item with its labels."""
     by_given_class = table.transpose(0, 2, 1).reshape((-1, table.shape[1]))
     own = by_given_class[row * table.shape[2] + label]
     return own, log_prior[item].inc(own)

@@ -92,7 +92,7 @@ PAPER_CONFUSION = ConfusionPrior(1.5, 1.0, per_class=True)
 
 
 def frozen_prevalence(counts: PrevalenceLike) -> float | tuple:
-    """A prevalence prior as a hashable value: one count, counts in order, or (class, count) pairs."""
+    """A prevalence prior made hashable: one count, counts in order, or (class, count) pairs."""
     if isinstance(counts, Mapping | pd.Series):
         counts = tuple((plain(name), plain(count)) for name, count in counts.items())
     if isinstance(counts, Real):
