@@ -1,14 +1,14 @@
 """Coordinate ascent for M-CBS: the published joint mode, or the default's variational fit.
 
 Each annotator is fitted twice, as honest (side 0) and as an adversary (side 1). Nothing is kept by
-rating, so any items or annotators can be updated alone, given their rows.
+rating, so one item can be updated alone.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from bayescrowd.kernels import compiled, inlined
 from bayescrowd.kernels.ratings.conditionals import (
     GRAIN,
     ITEM_MEAN_SD,
@@ -50,7 +50,7 @@ class State(NamedTuple):
     sums: np.ndarray  # annotator x side x 7: work space
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _weight(response: np.ndarray, mean: float, variance: float, y: float, tails: float) -> float:
     """How far a rating counts: Student t noise is Normal noise with a Gamma weight."""
     error = (
@@ -62,15 +62,14 @@ def _weight(response: np.ndarray, mean: float, variance: float, y: float, tails:
     return (1 + 1 / tails) / (1 + response[PRECISION] * (error + GRAIN**2) / tails)
 
 
-@njit(cache=True, nogil=True)
-def update_items(
-    state: State, priors: Priors, ratings: Ratings, items: np.ndarray, rows: np.ndarray
-) -> float:
-    """Update `items`, whose ratings are exactly `rows`. Returns the summed squared change."""
+@compiled
+def update_items(state: State, priors: Priors, ratings: Ratings, first: int, stop: int) -> None:
+    """Update the items from `first` up to `stop`, given all their ratings and no others."""
+    items = range(first, stop)
     evidence, known = state.from_ratings, state.from_known
     for item in items:
         evidence[item, 0] = evidence[item, 1] = 0.0
-    for row in rows:
+    for row in range(len(ratings.value)):
         item, who = ratings.item[row], ratings.annotator[row]
         adversary = np.rint(state.adversary[who]) if priors.published else state.adversary[who]
         variance = 0.0 if priors.published else state.variance[item]
@@ -86,7 +85,6 @@ def update_items(
             evidence[item, 1] += share * (
                 response[SCALE] * (y - response[BIAS]) - response[COVARIANCE]
             )
-    change = 0.0
     for item in items:
         precision, pull = evidence[item, 0] + known[item, 0], evidence[item, 1] + known[item, 1]
         if priors.published:
@@ -96,21 +94,16 @@ def update_items(
         else:
             precision += state.crowd[ITEM_PRECISION]
             mean = (pull + state.crowd[ITEM_PRECISION] * state.crowd[ITEM_MEAN]) / precision
-        change += (mean - state.mean[item]) ** 2
         state.mean[item], state.variance[item] = mean, 1 / precision
-    return change
 
 
-@njit(cache=True, nogil=True)
-def update_annotators(
-    state: State, priors: Priors, ratings: Ratings, annotators: np.ndarray, rows: np.ndarray
-) -> None:
-    """Update `annotators`, whose ratings are exactly `rows`. One with none gets the prior."""
+@compiled
+def update_annotators(state: State, priors: Priors, ratings: Ratings) -> None:
+    """Update every annotator. One with no rating gets the prior."""
     tails, sums = priors.tails, state.sums
-    for who in annotators:
-        sums[who] = 0.0
-        state.count[who] = 0
-    for row in rows:
+    sums[:] = 0.0
+    state.count[:] = 0
+    for row in range(len(ratings.value)):
         item, who = ratings.item[row], ratings.annotator[row]
         mean, variance = state.mean[item], 0.0 if priors.published else state.variance[item]
         state.count[who] += 1
@@ -120,7 +113,7 @@ def update_annotators(
             add_to_sums(sums[who, side], weight, mean, variance, y)
             if np.isfinite(tails):  # the weights' own share of the objective
                 sums[who, side, 6] += ((tails + 1) * np.log(weight) - tails * weight) / 2
-    for who in annotators:
+    for who in range(len(state.count)):
         odds = priors.adversary[who] / (1 - priors.adversary[who])
         lead = 0.0
         for side in range(2):
@@ -131,7 +124,7 @@ def update_annotators(
         state.adversary[who] = odds / (1 + odds)
 
 
-@njit(cache=True)
+@compiled
 def _fit_response(
     response: np.ndarray, sums: Sums, count: int, priors: Priors, who: int, crowd: np.ndarray
 ) -> float:
@@ -184,14 +177,14 @@ def _fit_response(
     return score + (shape + count / 2) * np.log(precision)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def update_crowd(state: State, priors: Priors) -> None:
     """Learn the default's priors, after holding the average annotator at scale 1 and bias 0.
 
     Ratings cannot tell a stretch or shift of all percepts from the opposite one of all annotators.
     Annotators with tighter priors count for more in the average.
     """
-    rated = np.flatnonzero(state.count)
+    rated = [who for who in range(len(state.count)) if state.count[who]]
     if not len(rated):
         return
     wanted = found = moment = inertia = noise_shape = noise_rate = outlooks = 0.0

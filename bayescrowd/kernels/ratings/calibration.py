@@ -1,6 +1,6 @@
 """What known items teach: ``truth = shift + stretch * percept + leftover * Normal(0, 1)``.
 
-A line is the array (shift, stretch, leftover). The priors centre on the identity, so a few known
+The priors centre on the identity, so a few known
 items move little. Their tails are heavy, and shift and stretch share one, so truth on quite
 another scale is paid for once and then learned freely.
 """
@@ -8,13 +8,27 @@ another scale is paid for once and then learned freely.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from bayescrowd.kernels import compiled
 
 TAILS = 2.0
 LINE_SCALE = 0.25  # of the bivariate Student t on shift and stretch
 LEFTOVER_SCALE = 0.3  # of the half Student t on the leftover, times sqrt(1 + stretch**2)
 
-IDENTITY = np.array([0.0, 1.0, 0.0])
+
+class Line(NamedTuple):
+    """In standard units, with any doubt that is left about shift and stretch."""
+
+    shift: float = 0.0
+    stretch: float = 1.0
+    leftover: float = 0.0
+    covariance: np.ndarray = np.zeros((2, 2))
+
+    def carry(self, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and variance of the truth, from those of the percept."""
+        (of_shift, of_both), (_, of_stretch) = self.covariance.tolist()
+        shared = self.leftover**2 + of_shift + mean * (2 * of_both + mean * of_stretch)
+        return self.shift + self.stretch * mean, (self.stretch**2 + of_stretch) * variance + shared
 
 
 class Anchors(NamedTuple):
@@ -25,7 +39,7 @@ class Anchors(NamedTuple):
     variance: np.ndarray
 
 
-@njit(cache=True)
+@compiled
 def log_prior(shift: float, stretch: float, leftover: float) -> float:
     """The log density of shift, stretch and log leftover, up to a constant."""
     distance = (shift**2 + (stretch - 1) ** 2) / LINE_SCALE**2
@@ -37,7 +51,7 @@ def log_prior(shift: float, stretch: float, leftover: float) -> float:
     )
 
 
-@njit(cache=True)
+@compiled
 def log_density(anchors: Anchors, shift: float, stretch: float, leftover: float) -> float:
     """The line's log posterior, with the percepts integrated out."""
     total = log_prior(shift, stretch, leftover)
@@ -48,8 +62,8 @@ def log_density(anchors: Anchors, shift: float, stretch: float, leftover: float)
     return total
 
 
-def fit_line(anchors: Anchors) -> tuple[np.ndarray, np.ndarray]:
-    """The line, and the covariance of its shift and stretch.
+def fit_line(anchors: Anchors) -> Line:
+    """The best line.
 
     There may be two modes, the identity with much left over and a far line with little. Both are
     climbed, and the one with more mass wins.
@@ -57,25 +71,29 @@ def fit_line(anchors: Anchors) -> tuple[np.ndarray, np.ndarray]:
     truth, mean, _ = anchors
     design = np.column_stack([np.ones_like(mean), mean])
     modes = []
-    for start in IDENTITY[:2], IDENTITY[:2] + np.linalg.lstsq(design, truth - mean)[0]:
-        error = truth - design @ start
-        line = np.append(start, np.sqrt(np.mean(error**2)) + 1e-3 * np.ptp(truth) + 1e-9)
-        modes.append(climb(anchors, line, 200))
+    for shift, tilt in (0.0, 0.0), np.linalg.lstsq(design, truth - mean)[0]:
+        error = truth - shift - (1 + tilt) * mean
+        leftover = np.sqrt(np.mean(error**2)) + 0.1 * abs(1 + tilt) + 1e-9
+        modes.append(Line(*_climb(anchors, shift, 1 + tilt, leftover)))
     return max(
-        modes, key=lambda mode: log_density(anchors, *mode[0]) + np.linalg.slogdet(mode[1])[1] / 2
+        modes,
+        key=lambda line: (
+            log_density(anchors, *line[:3]) + np.linalg.slogdet(line.covariance)[1] / 2
+        ),
     )
 
 
-@njit(cache=True)
-def climb(anchors: Anchors, line: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """Fisher scoring from `line`.
+@compiled
+def _climb(
+    anchors: Anchors, shift: float, stretch: float, leftover: float
+) -> tuple[float, float, float, np.ndarray]:
+    """Fisher scoring from a given line.
 
     The leftover allows for the doubt about the other two, and aims at its posterior mean: its mode
     would make intervals too short.
     """
-    shift, stretch, leftover = line[0], line[1], line[2]
     covariance = np.zeros((2, 2))
-    for _ in range(steps):
+    for _ in range(500):
         pull = (TAILS + 2) / (TAILS * LINE_SCALE**2 + shift**2 + (stretch - 1) ** 2)
         to_shift, to_stretch = -pull * shift, -pull * (stretch - 1)
         of_shift, of_both, of_stretch = pull, 0.0, pull
@@ -98,17 +116,12 @@ def climb(anchors: Anchors, line: np.ndarray, steps: int) -> tuple[np.ndarray, n
         determinant = max(of_shift * of_stretch - of_both**2, pull**2)
         covariance[0, 0], covariance[1, 1] = of_stretch / determinant, of_shift / determinant
         covariance[0, 1] = covariance[1, 0] = -of_both / determinant
-        # Half steps, since whole ones can overshoot for ever when few items are known.
-        shift += (covariance[0, 0] * to_shift + covariance[0, 1] * to_stretch) / 2
-        stretch += (covariance[0, 1] * to_shift + covariance[1, 1] * to_stretch) / 2
+        by_shift = covariance[0, 0] * to_shift + covariance[0, 1] * to_stretch
+        by_stretch = covariance[0, 1] * to_shift + covariance[1, 1] * to_stretch
+        # Short steps, since whole ones can overshoot for ever when few items are known.
+        length = len(anchors.truth) / (len(anchors.truth) + 6)
+        shift, stretch = shift + length * by_shift, stretch + length * by_stretch
         leftover = max(leftover * min(np.sqrt(widen / narrow), 2.0), 1e-9)
-    return np.array([shift, stretch, leftover]), covariance
-
-
-def carry(
-    line: np.ndarray, covariance: np.ndarray, mean: np.ndarray, variance: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of the truth, from those of the percept."""
-    shift, stretch, leftover = line
-    doubt = covariance[0, 0] + mean * (2 * covariance[0, 1] + mean * covariance[1, 1])
-    return shift + stretch * mean, (stretch**2 + covariance[1, 1]) * variance + leftover**2 + doubt
+        if by_shift * to_shift + by_stretch * to_stretch + (widen / narrow - 1) ** 2 < 1e-14:
+            break
+    return shift, stretch, leftover, covariance

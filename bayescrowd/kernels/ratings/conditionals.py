@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from bayescrowd.kernels import compiled, inlined
 
 # Priors of the crowd-wide parameters. The item precision is Gamma(shape, rate); the typical noise
 # variance is Gamma(shape, rate * item precision), so that it is stated relative to the items.
@@ -50,7 +51,7 @@ type Sums = tuple[float, float, float, float, float, float]
 """An annotator's weighted sums of 1, x, y, x**2, x * y and y**2, for percepts x and ratings y."""
 
 
-@njit(cache=True, inline="always")
+@inlined
 def add_to_sums(sums: np.ndarray, weight: float, mean: float, variance: float, y: float) -> None:
     sums[0] += weight
     sums[1] += weight * mean
@@ -60,46 +61,46 @@ def add_to_sums(sums: np.ndarray, weight: float, mean: float, variance: float, y
     sums[5] += weight * (y * y + GRAIN**2)
 
 
-@njit(cache=True)
+@compiled
 def read_sums(row: np.ndarray) -> Sums:
     return row[0], row[1], row[2], row[3], row[4], row[5]
 
 
-@njit(cache=True)
+@compiled
 def reflect(sums: Sums, pivot: float) -> Sums:
     """The sums after reflecting each rating about the pivot."""
     one, x, y, xx, xy, yy = sums
     return one, x, 2 * pivot * one - y, xx, 2 * pivot * x - xy, yy + 4 * pivot * (pivot * one - y)
 
 
-@njit(cache=True)
+@compiled
 def squared_error(sums: Sums, scale: float, bias: float) -> float:
     one, x, y, xx, xy, yy = sums
     error = yy + scale * (scale * xx + 2 * bias * x - 2 * xy) + bias * (bias * one - 2 * y)
     return max(error, one * GRAIN**2)
 
 
-@njit(cache=True)
+@compiled
 def precision_rate(priors: Priors, who: int, typical_noise: float) -> float:
     rate = priors.precision_rate[who]
     return priors.precision_shape[who] * typical_noise if np.isnan(rate) else rate
 
 
-@njit(cache=True)
+@compiled
 def bias_parts(priors: Priors, who: int, item_precision: float) -> tuple[float, float]:
     """The prior variances of the two parts of ``bias = scale * outlook + habit``."""
     variance = priors.bias_sd[who] ** 2
     return (variance, 0.0) if priors.published else (variance / item_precision, variance * HABIT**2)
 
 
-@njit(cache=True)
+@compiled
 def scale_terms(sums: Sums, outlook: float, habit: float) -> tuple[float, float]:
     """The sums of (x + outlook) times (y - habit), and times itself."""
     one, x, y, xx, xy, _ = sums
     return xy + outlook * y - habit * (x + outlook * one), xx + outlook * (2 * x + outlook * one)
 
 
-@njit(cache=True)
+@compiled
 def bias_given_scale(
     sums: Sums, scale: float, precision: float, bias_precision: float
 ) -> tuple[float, float]:
@@ -108,8 +109,17 @@ def bias_given_scale(
     return variance * precision * (sums[2] - scale * sums[1]), variance
 
 
-@njit(cache=True)
+@compiled
 def best_scale(power: float, linear: float, quadratic: float) -> float:
     """Where ``power * log(scale) + linear * scale - quadratic * scale**2 / 2`` is largest."""
     root = np.sqrt(linear * linear + 4 * power * quadratic)
     return 2 * power / (root - linear) if linear < 0 else (linear + root) / (2 * quadratic)
+
+
+def mirror_is_likelier(priors: Priors, adversary: np.ndarray, rated: np.ndarray) -> bool:
+    """Whether the priors prefer honest annotators and adversaries swapped. Ratings cannot tell.
+
+    Under an even prior, the majority is taken to be honest.
+    """
+    distrust = np.log(priors.adversary / (1 - priors.adversary)) - 1e-6
+    return bool((distrust * rated) @ (1 - 2 * np.rint(adversary)) > 1e-9)

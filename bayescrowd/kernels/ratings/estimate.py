@@ -1,4 +1,4 @@
-"""A running M-CBS fit: where it starts, when it stops, and how it takes more ratings."""
+"""A running M-CBS fit: where it starts, what a sweep does, and how it takes more ratings."""
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from bayescrowd.kernels.ratings.conditionals import (
     NOISE_SHAPE,
     Priors,
     Ratings,
+    mirror_is_likelier,
 )
 from bayescrowd.kernels.ratings.units import Units
 
@@ -31,7 +32,7 @@ CLAMP = 2.0**100
 
 
 class Estimate:
-    """The fit to no ratings at first. `refit` moves it to any ratings, from where it stands.
+    """The fit to no ratings at first. `load` gives it some, and each `sweep` improves it.
 
     Parameters
     ----------
@@ -39,15 +40,13 @@ class Estimate:
         The model's settings.
     known
         One entry an item: its truth in the user's units, or NaN.
-    units
-        The units while there is no rating.
     """
 
-    def __init__(self, priors: Priors, known: np.ndarray, units: Units) -> None:
+    def __init__(self, priors: Priors, known: np.ndarray) -> None:
         items, annotators = len(known), len(priors.adversary)
-        self.priors, self.known, self.units = priors, known, units
+        self.priors, self.known = priors, known
         self.anchored = np.flatnonzero(~np.isnan(known))
-        self.line, self.line_covariance = calibration.IDENTITY.copy(), np.zeros((2, 2))
+        self.line = calibration.Line()
         item_precision = ITEM_SHAPE / ITEM_RATE
         self.state = State(
             mean=np.zeros(items),
@@ -60,74 +59,66 @@ class Estimate:
             crowd=np.array([0, item_precision, NOISE_SHAPE / (NOISE_RATE * item_precision)]),
             sums=np.zeros((annotators, 2, 7)),
         )
-        self._items, self._annotators = np.arange(items), np.arange(annotators)
-        nothing = Ratings(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), 0.0)
-        update_annotators(self.state, priors, nothing, self._annotators, np.arange(0))
-        update_items(self.state, priors, nothing, self._items, np.arange(0))
+        self.units = Units(0.0, 1.0, 0.0)
+        self.ratings = Ratings(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), 0.0)
+        update_annotators(self.state, priors, self.ratings)
 
-    def refit(self, ratings: Ratings, units: Units, sweeps: int, tolerance: float) -> bool:
-        """Fit all `ratings`, which are in `units`. Returns whether the percepts came to rest."""
+    def load(
+        self, item: np.ndarray, annotator: np.ndarray, rating: np.ndarray, units: Units
+    ) -> None:
+        """Take these ratings, in any order, in place of the earlier ones."""
         self._convert(units)
-        rows = np.arange(len(ratings.value))
-        self._start_new_items(ratings)
-        calibrated = len(self.anchored) > 0 and not self.priors.published
+        self.ratings = self._standardised(item, annotator, rating)
+        self._start_new_items(self.ratings)
         if self.priors.published:
             truth = units.to_standard(self.known[self.anchored])
             self.state.from_known[self.anchored] = CLAMP * np.c_[np.ones_like(truth), truth]
             self.state.mean[self.anchored] = truth
-        elif calibrated:
-            self.state.from_known[:] = 0
-        settled = self._ascend(ratings, rows, sweeps, tolerance, calibrated=False)
-        # The published model's known items settle the direction. Otherwise the majority does.
-        if (calibrated or not len(self.anchored)) and self._mostly_adversaries():
-            self._mirror()
-            settled = self._ascend(ratings, rows, sweeps, tolerance, calibrated=False)
-        if calibrated:
-            self.line, self.line_covariance = calibration.fit_line(self.anchors())
-            settled = self._ascend(ratings, rows, sweeps, tolerance, calibrated=True)
-        return settled
 
-    def truth(self, items: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and variance of the items' truth, in the user's units."""
-        mean, variance = calibration.carry(
-            self.line, self.line_covariance, self.state.mean[items], self.state.variance[items]
-        )
-        known = self.known[items]
-        free = np.isnan(known)
-        mean = np.where(free, self.units.from_standard(mean), known)
-        return mean, free * variance * self.units.spread**2
-
-    def anchors(self) -> calibration.Anchors:
-        """The known items, as the ratings alone place them."""
-        crowd, (precision, pull) = self.state.crowd, self.state.from_ratings[self.anchored].T
-        variance = 1 / (precision + crowd[ITEM_PRECISION])
-        mean = (pull + crowd[ITEM_PRECISION] * crowd[ITEM_MEAN]) * variance
-        truth = self.units.to_standard(self.known[self.anchored])
-        return calibration.Anchors(truth, mean, variance)
-
-    def _ascend(
-        self, ratings: Ratings, rows: np.ndarray, sweeps: int, tolerance: float, calibrated: bool
-    ) -> bool:
+    def sweep(self) -> float:
+        """Improve everything once. Returns the root mean square change of the percepts."""
         state, priors = self.state, self.priors
-        for _ in range(sweeps):
-            before = state.mean.copy()
-            update_annotators(state, priors, ratings, self._annotators, rows)
-            if not priors.published:
-                update_crowd(state, priors)
-            if calibrated:
-                self._calibrate()
-            update_items(state, priors, ratings, self._items, rows)
-            before -= state.mean
-            if before @ before <= len(before) * tolerance**2:
-                return True
-        return False
+        before = state.mean.copy()
+        update_annotators(state, priors, self.ratings)
+        clamped = priors.published and len(self.anchored) > 0
+        if not clamped and mirror_is_likelier(priors, state.adversary, state.count > 0):
+            self._mirror()
+        if not priors.published:
+            update_crowd(state, priors)
+        update_items(state, priors, self.ratings, 0, len(before))
+        if len(self.anchored) and not clamped:
+            self._calibrate()
+        before -= state.mean
+        return float(np.sqrt(before @ before / max(len(before), 1)))
+
+    def update_item(self, item: int, annotator: np.ndarray, rating: np.ndarray) -> None:
+        """Bring one item up to date from all its ratings, with everything else held."""
+        ratings = self._standardised(np.full(len(rating), item, np.int32), annotator, rating)
+        # The weight of a rating under heavy tails depends on where the item lies.
+        for _ in range(3 if np.isfinite(self.priors.tails) else 1):
+            update_items(self.state, self.priors, ratings, item, item + 1)
+
+    def _standardised(self, item: np.ndarray, annotator: np.ndarray, rating: np.ndarray) -> Ratings:
+        # Copies are writable and contiguous, so that one compiled version serves every caller.
+        codes = item.astype(np.int32), annotator.astype(np.int32)
+        return Ratings(*codes, self.units.to_standard(rating), self.units.pivot)
 
     def _calibrate(self) -> None:
-        anchors = self.anchors()
-        self.line, self.line_covariance = calibration.climb(anchors, self.line, 3)
-        shift, stretch, leftover = self.line
-        self.state.from_known[self.anchored, 0] = (stretch / leftover) ** 2
-        self.state.from_known[self.anchored, 1] = stretch * (anchors.truth - shift) / leftover**2
+        """Fit the line to where ratings alone put the known items, then let it move them."""
+        state, anchored = self.state, self.anchored
+        precision = state.from_ratings[anchored, 0] + state.crowd[ITEM_PRECISION]
+        pull = (
+            state.from_ratings[anchored, 1] + state.crowd[ITEM_PRECISION] * state.crowd[ITEM_MEAN]
+        )
+        truth = self.units.to_standard(self.known[anchored])
+        self.line = calibration.fit_line(
+            calibration.Anchors(truth, pull / precision, 1 / precision)
+        )
+        shift, stretch, leftover, _ = self.line
+        state.from_known[anchored, 0] = (stretch / leftover) ** 2
+        state.from_known[anchored, 1] = stretch * (truth - shift) / leftover**2
+        state.variance[anchored] = 1 / (precision + state.from_known[anchored, 0])
+        state.mean[anchored] = (pull + state.from_known[anchored, 1]) * state.variance[anchored]
 
     def _start_new_items(self, ratings: Ratings) -> None:
         """Start from the mean rating: from 0, ascent stays at 0 or picks a direction by chance."""
@@ -140,15 +131,12 @@ class Estimate:
             self.state.variance[new] = self.state.crowd[TYPICAL_NOISE] / count[new]
             self.state.from_ratings[new, 0] = 1 / self.state.variance[new]
 
-    def _mostly_adversaries(self) -> bool:
-        rated = self.state.count > 0
-        return bool(2 * (self.state.adversary[rated] > 0.5).sum() > rated.sum())
-
     def _mirror(self) -> None:
         """Swap honest annotators with adversaries, which explains the ratings just as well."""
         state, pivot = self.state, self.units.pivot
         state.mean[:] = 2 * pivot - state.mean
         state.crowd[ITEM_MEAN] = 2 * pivot - state.crowd[ITEM_MEAN]
+        state.adversary[:] = 1 - state.adversary
         state.response[:] = state.response[:, ::-1].copy()
         state.response[..., BIAS] = (
             2 * pivot * (1 - state.response[..., SCALE]) - state.response[..., BIAS]

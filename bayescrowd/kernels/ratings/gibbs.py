@@ -7,8 +7,8 @@ percepts against all annotators, so each sweep also moves along those as a whole
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from bayescrowd.kernels import compiled
 from bayescrowd.kernels.ratings import calibration
 from bayescrowd.kernels.ratings.ascent import ITEM_MEAN, ITEM_PRECISION, TYPICAL_NOISE
 from bayescrowd.kernels.ratings.conditionals import (
@@ -32,7 +32,7 @@ from bayescrowd.kernels.ratings.conditionals import (
 from bayescrowd.kernels.ratings.units import BOUND
 
 
-class Chain(NamedTuple):
+class Draw(NamedTuple):
     """One chain's current draw, changed in place."""
 
     percept: np.ndarray  # item
@@ -54,12 +54,14 @@ class Layout(NamedTuple):
     informed: np.ndarray  # the items that are rated or known
     anchored: np.ndarray  # the known items
     truth: np.ndarray  # of those
-    line_step: np.ndarray  # 2 x 2: a Cholesky factor for proposals of shift and stretch
+    line_step: (
+        np.ndarray
+    )  # 2 x 2: a square root of the covariance of proposals for shift and stretch
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def advance(
-    chain: Chain,
+    draw: Draw,
     priors: Priors,
     ratings: Ratings,
     layout: Layout,
@@ -68,17 +70,17 @@ def advance(
 ) -> None:
     """Run some sweeps."""
     for _ in range(sweeps):
-        _draw_outlooks(chain, priors, rng)
+        _draw_outlooks(draw, priors, rng)
         if len(layout.informed) and not (priors.published and len(layout.anchored)):
-            _shift_all(chain, priors, layout, rng)
-            _stretch_all(chain, priors, layout, rng)
+            _shift_all(draw, priors, layout, rng)
+            _stretch_all(draw, priors, layout, rng)
         if not priors.published:
-            _draw_crowd(chain, priors, layout, rng)
-        _draw_annotators(chain, priors, ratings, layout, rng)
-        _draw_items(chain, priors, ratings, layout, rng)
+            _draw_crowd(draw, priors, layout, rng)
+        _draw_annotators(draw, priors, ratings, layout, rng)
+        _draw_items(draw, priors, ratings, layout, rng)
 
 
-@njit(cache=True)
+@compiled
 def _draw_factor(
     terms: tuple[float, float, float, float], least: float, width: float, rng: np.random.Generator
 ) -> float:
@@ -101,43 +103,43 @@ def _draw_factor(
     return 1.0
 
 
-@njit(cache=True)
-def _draw_outlooks(chain: Chain, priors: Priors, rng: np.random.Generator) -> None:
+@compiled
+def _draw_outlooks(draw: Draw, priors: Priors, rng: np.random.Generator) -> None:
     """Split each bias into its two parts, given which every other step is conjugate."""
-    for who in range(len(chain.scale)):
-        outlook_prior, habit_prior = bias_parts(priors, who, chain.crowd[ITEM_PRECISION])
-        share = outlook_prior / (outlook_prior * chain.scale[who] ** 2 + habit_prior)
-        mean = share * chain.scale[who] * chain.bias[who]
-        chain.outlook[who] = mean + np.sqrt(share * habit_prior) * rng.standard_normal()
+    for who in range(len(draw.scale)):
+        outlook_prior, habit_prior = bias_parts(priors, who, draw.crowd[ITEM_PRECISION])
+        share = outlook_prior / (outlook_prior * draw.scale[who] ** 2 + habit_prior)
+        mean = share * draw.scale[who] * draw.bias[who]
+        draw.outlook[who] = mean + np.sqrt(share * habit_prior) * rng.standard_normal()
 
 
-@njit(cache=True)
+@compiled
 def _draw_annotators(
-    chain: Chain, priors: Priors, ratings: Ratings, layout: Layout, rng: np.random.Generator
+    draw: Draw, priors: Priors, ratings: Ratings, layout: Layout, rng: np.random.Generator
 ) -> None:
     tails = priors.tails
-    totals = np.zeros((len(chain.scale), 6))
+    totals = np.zeros((len(draw.scale), 6))
     for row in range(len(ratings.value)):
         who, y = ratings.annotator[row], ratings.value[row]
-        percept = chain.percept[ratings.item[row]]
+        percept = draw.percept[ratings.item[row]]
         if np.isfinite(tails):
-            meant = 2 * ratings.pivot - y if chain.adversary[who] else y
-            error = (meant - chain.scale[who] * percept - chain.bias[who]) ** 2 + GRAIN**2
-            rate = (tails + chain.precision[who] * error) / 2
-            chain.weight[row] = rng.standard_gamma((tails + 1) / 2) / rate
-        add_to_sums(totals[who], chain.weight[row], percept, 0.0, y)
+            meant = 2 * ratings.pivot - y if draw.adversary[who] else y
+            error = (meant - draw.scale[who] * percept - draw.bias[who]) ** 2 + GRAIN**2
+            rate = (tails + draw.precision[who] * error) / 2
+            draw.weight[row] = rng.standard_gamma((tails + 1) / 2) / rate
+        add_to_sums(totals[who], draw.weight[row], percept, 0.0, y)
 
-    for who in range(len(chain.scale)):
+    for who in range(len(draw.scale)):
         honest = read_sums(totals[who])
         reflected = reflect(honest, ratings.pivot)
-        scale, precision = chain.scale[who], chain.precision[who]
+        scale, precision = draw.scale[who], draw.precision[who]
         shape = priors.precision_shape[who]
-        rate = precision_rate(priors, who, chain.crowd[TYPICAL_NOISE])
+        rate = precision_rate(priors, who, draw.crowd[TYPICAL_NOISE])
 
         if layout.count[who]:
-            sums = reflected if chain.adversary[who] else honest
-            outlook = chain.outlook[who]
-            linear, quadratic = scale_terms(sums, outlook, chain.bias[who] - scale * outlook)
+            sums = reflected if draw.adversary[who] else honest
+            outlook = draw.outlook[who]
+            linear, quadratic = scale_terms(sums, outlook, draw.bias[who] - scale * outlook)
             linear = precision * linear - priors.scale_rate[who]
             quadratic = precision * (quadratic + 2 * rate)
             power = priors.scale_shape[who] + 2 * shape
@@ -145,7 +147,7 @@ def _draw_annotators(
             scale *= _draw_factor(terms, 0.0, 8 / np.sqrt(power), rng)
         else:
             scale = rng.standard_gamma(priors.scale_shape[who]) / priors.scale_rate[who]
-        outlook_prior, habit_prior = bias_parts(priors, who, chain.crowd[ITEM_PRECISION])
+        outlook_prior, habit_prior = bias_parts(priors, who, draw.crowd[ITEM_PRECISION])
         bias_precision = 1 / (outlook_prior * scale**2 + habit_prior)
 
         # The side is drawn with the bias integrated out, or the bias would hold it in place.
@@ -160,23 +162,23 @@ def _draw_annotators(
 
         error = squared_error(reflected if adversary else honest, scale, bias)
         gamma = rng.standard_gamma(shape + layout.count[who] / 2)
-        chain.precision[who] = gamma / (rate * scale**2 + error / 2)
-        chain.scale[who], chain.bias[who], chain.adversary[who] = scale, bias, adversary
+        draw.precision[who] = gamma / (rate * scale**2 + error / 2)
+        draw.scale[who], draw.bias[who], draw.adversary[who] = scale, bias, adversary
 
 
-@njit(cache=True)
+@compiled
 def _draw_items(
-    chain: Chain, priors: Priors, ratings: Ratings, layout: Layout, rng: np.random.Generator
+    draw: Draw, priors: Priors, ratings: Ratings, layout: Layout, rng: np.random.Generator
 ) -> None:
-    size, anchored = len(chain.percept), layout.anchored
-    prior = 0.0 if priors.published else chain.crowd[ITEM_PRECISION]
-    precision, pull = np.full(size, prior), np.full(size, prior * chain.crowd[ITEM_MEAN])
+    size, anchored = len(draw.percept), layout.anchored
+    prior = 0.0 if priors.published else draw.crowd[ITEM_PRECISION]
+    precision, pull = np.full(size, prior), np.full(size, prior * draw.crowd[ITEM_MEAN])
     for row in range(len(ratings.value)):
         item, who, y = ratings.item[row], ratings.annotator[row], ratings.value[row]
-        meant = 2 * ratings.pivot - y if chain.adversary[who] else y
-        weight = chain.weight[row] * chain.precision[who] * chain.scale[who]
-        precision[item] += weight * chain.scale[who]
-        pull[item] += weight * (meant - chain.bias[who])
+        meant = 2 * ratings.pivot - y if draw.adversary[who] else y
+        weight = draw.weight[row] * draw.precision[who] * draw.scale[who]
+        precision[item] += weight * draw.scale[who]
+        pull[item] += weight * (meant - draw.bias[who])
 
     if priors.published:
         for item in range(size):
@@ -184,13 +186,13 @@ def _draw_items(
             if precision[item] > 0:  # a slice through the Normal, cut off at the bounds
                 mean = pull[item] / precision[item]
                 depth = 2 * rng.standard_exponential() / precision[item]
-                radius = np.sqrt((chain.percept[item] - mean) ** 2 + depth)
+                radius = np.sqrt((draw.percept[item] - mean) ** 2 + depth)
                 low, high = max(low, mean - radius), min(high, mean + radius)
-            chain.percept[item] = low + (high - low) * rng.random()
-            chain.moments[item, 0] = (low + high) / 2
-            chain.moments[item, 1] = (high - low) ** 2 / 12
+            draw.percept[item] = low + (high - low) * rng.random()
+            draw.moments[item, 0] = (low + high) / 2
+            draw.moments[item, 1] = (high - low) ** 2 / 12
         for at in range(len(anchored)):
-            chain.percept[anchored[at]] = layout.truth[at]
+            draw.percept[anchored[at]] = layout.truth[at]
         return
 
     if len(anchored):
@@ -200,18 +202,18 @@ def _draw_items(
         for at, item in enumerate(anchored):
             anchors.variance[at] = 1 / precision[item]
             anchors.mean[at] = pull[item] / precision[item]
-        _draw_line(chain.line, anchors, layout.line_step, rng)
-        shift, stretch, leftover = chain.line[0], chain.line[1], chain.line[2]
+        _draw_line(draw.line, anchors, layout.line_step, rng)
+        shift, stretch, leftover = draw.line[0], draw.line[1], draw.line[2]
         for at, item in enumerate(anchored):
             precision[item] += (stretch / leftover) ** 2
             pull[item] += stretch * (layout.truth[at] - shift) / leftover**2
     for item in range(size):
         mean, variance = pull[item] / precision[item], 1 / precision[item]
-        chain.moments[item, 0], chain.moments[item, 1] = mean, variance
-        chain.percept[item] = mean + np.sqrt(variance) * rng.standard_normal()
+        draw.moments[item, 0], draw.moments[item, 1] = mean, variance
+        draw.percept[item] = mean + np.sqrt(variance) * rng.standard_normal()
 
 
-@njit(cache=True)
+@compiled
 def _draw_line(
     line: np.ndarray, anchors: calibration.Anchors, step: np.ndarray, rng: np.random.Generator
 ) -> None:
@@ -222,42 +224,42 @@ def _draw_line(
         length = np.exp(0.5 + rng.standard_normal())
         first, second = length * rng.standard_normal(), length * rng.standard_normal()
         if turn % 2:
-            leftover *= np.exp(first / np.sqrt(len(anchors.truth)))
+            leftover *= np.exp(second * len(anchors.truth) ** (-rng.random() / 2) / 2)
         else:
-            shift += step[0, 0] * first
+            shift += step[0, 0] * first + step[0, 1] * second
             stretch += step[1, 0] * first + step[1, 1] * second
         proposed = calibration.log_density(anchors, shift, stretch, leftover)
         if density - proposed < rng.standard_exponential():
             line[0], line[1], line[2], density = shift, stretch, leftover, proposed
 
 
-@njit(cache=True)
-def _draw_crowd(chain: Chain, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
-    crowd, count = chain.crowd, len(layout.informed)
+@compiled
+def _draw_crowd(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
+    crowd, count = draw.crowd, len(layout.informed)
     total = squares = 0.0
     for item in layout.informed:
-        total += chain.percept[item]
+        total += draw.percept[item]
     variance = 1 / (count * crowd[ITEM_PRECISION] + ITEM_MEAN_SD**-2)
     crowd[ITEM_MEAN] = variance * crowd[ITEM_PRECISION] * total
     crowd[ITEM_MEAN] += np.sqrt(variance) * rng.standard_normal()
     for item in layout.informed:
-        squares += (chain.percept[item] - crowd[ITEM_MEAN]) ** 2
-    for who in range(len(chain.scale)):
+        squares += (draw.percept[item] - crowd[ITEM_MEAN]) ** 2
+    for who in range(len(draw.scale)):
         if layout.count[who]:
             count += 1
-            squares += (chain.outlook[who] / priors.bias_sd[who]) ** 2
+            squares += (draw.outlook[who] / priors.bias_sd[who]) ** 2
     crowd[ITEM_PRECISION] = rng.standard_gamma(ITEM_SHAPE + NOISE_SHAPE + count / 2) / (
         ITEM_RATE + NOISE_RATE * crowd[TYPICAL_NOISE] + squares / 2
     )
     shape, rate = NOISE_SHAPE, NOISE_RATE * crowd[ITEM_PRECISION]
-    for who in range(len(chain.scale)):
+    for who in range(len(draw.scale)):
         if layout.count[who] and np.isnan(priors.precision_rate[who]):
             shape += priors.precision_shape[who]
-            rate += priors.precision_shape[who] * chain.precision[who] * chain.scale[who] ** 2
+            rate += priors.precision_shape[who] * draw.precision[who] * draw.scale[who] ** 2
     crowd[TYPICAL_NOISE] = rng.standard_gamma(shape) / rate
 
 
-@njit(cache=True)
+@compiled
 def _move_line(line: np.ndarray, shift: float, factor: float, rng: np.random.Generator) -> bool:
     """Let the line follow a move of the percepts, if its prior accepts."""
     moved_shift, moved_stretch = line[0] - line[1] * shift, line[1] * factor
@@ -268,65 +270,65 @@ def _move_line(line: np.ndarray, shift: float, factor: float, rng: np.random.Gen
     return True
 
 
-@njit(cache=True)
-def _shift_all(chain: Chain, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
+@compiled
+def _shift_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
     """Add a number to every percept, and take it back out of every bias."""
     precision = 0.0 if priors.published else ITEM_MEAN_SD**-2
-    pull = -precision * chain.crowd[ITEM_MEAN]
-    for who in range(len(chain.scale)):
+    pull = -precision * draw.crowd[ITEM_MEAN]
+    for who in range(len(draw.scale)):
         if layout.count[who]:
-            weight = 1 / bias_parts(priors, who, chain.crowd[ITEM_PRECISION])[0]
+            weight = 1 / bias_parts(priors, who, draw.crowd[ITEM_PRECISION])[0]
             precision += weight
-            pull += weight * chain.outlook[who]
+            pull += weight * draw.outlook[who]
     shift = pull / precision + rng.standard_normal() / np.sqrt(precision)
     if priors.published:
         for item in layout.informed:
-            if abs(chain.percept[item] + shift) > BOUND:
+            if abs(draw.percept[item] + shift) > BOUND:
                 return
-    if len(layout.anchored) and not _move_line(chain.line, shift, 1.0, rng):
+    if len(layout.anchored) and not _move_line(draw.line, shift, 1.0, rng):
         return
     for item in layout.informed:
-        chain.percept[item] += shift
-    for who in range(len(chain.scale)):
-        chain.bias[who] -= shift * chain.scale[who]
-        chain.outlook[who] -= shift
-    chain.crowd[ITEM_MEAN] += shift
+        draw.percept[item] += shift
+    for who in range(len(draw.scale)):
+        draw.bias[who] -= shift * draw.scale[who]
+        draw.outlook[who] -= shift
+    draw.crowd[ITEM_MEAN] += shift
 
 
-@njit(cache=True)
-def _stretch_all(chain: Chain, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
+@compiled
+def _stretch_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
     """Multiply every annotator's scale by a factor, and divide every percept by it."""
-    crowd = chain.crowd
+    crowd = draw.crowd
     power = linear = quadratic = inverse = least = 0.0
-    for who in range(len(chain.scale)):
+    for who in range(len(draw.scale)):
         if not layout.count[who]:
             continue
         power += priors.scale_shape[who]
-        linear -= priors.scale_rate[who] * chain.scale[who]
+        linear -= priors.scale_rate[who] * draw.scale[who]
         if not np.isnan(priors.precision_rate[who]):
             power += 2 * priors.precision_shape[who]
-            about_percept = chain.precision[who] * chain.scale[who] ** 2
+            about_percept = draw.precision[who] * draw.scale[who] ** 2
             quadratic += 2 * priors.precision_rate[who] * about_percept
         if priors.published:
             power -= 1
-            inverse += (chain.outlook[who] / priors.bias_sd[who]) ** 2
+            inverse += (draw.outlook[who] / priors.bias_sd[who]) ** 2
     width = 8 / np.sqrt(1 + abs(power))
     if priors.published:
         power -= len(layout.informed)
         for item in layout.informed:
-            least = max(least, abs(chain.percept[item]) / BOUND)
+            least = max(least, abs(draw.percept[item]) / BOUND)
     else:
         power += 2 * ITEM_SHAPE - 1
         quadratic += 2 * ITEM_RATE * crowd[ITEM_PRECISION]
         inverse += (crowd[ITEM_MEAN] / ITEM_MEAN_SD) ** 2
     factor = _draw_factor((power, linear, quadratic, inverse), least, width, rng)
-    if len(layout.anchored) and not _move_line(chain.line, 0.0, factor, rng):
+    if len(layout.anchored) and not _move_line(draw.line, 0.0, factor, rng):
         return
     for item in layout.informed:
-        chain.percept[item] /= factor
-    for who in range(len(chain.scale)):
-        chain.scale[who] *= factor
-        chain.outlook[who] /= factor
+        draw.percept[item] /= factor
+    for who in range(len(draw.scale)):
+        draw.scale[who] *= factor
+        draw.outlook[who] /= factor
     crowd[ITEM_MEAN] /= factor
     crowd[ITEM_PRECISION] *= factor**2
     crowd[TYPICAL_NOISE] /= factor**2

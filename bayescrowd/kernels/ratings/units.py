@@ -1,6 +1,6 @@
 """The map between the user's ratings and the standard units in which priors are stated."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,11 +17,12 @@ class Units(NamedTuple):
 
     @classmethod
     def of_ratings(cls, ratings: np.ndarray, scale: tuple[float, float] | None) -> Self:
-        """Mean 0 and sd 1. A slip such as 5000 for 50 is first cut down, so that it sets neither."""
-        middle, guess = (0.0, 1.0) if scale is None else (sum(scale) / 2, np.ptp(scale) / 4)
+        """Mean 0 and sd 1. A slip such as 5000 for 50 is cut down first, so it sets neither."""
+        middle, guess = (0.0, 1.0) if scale is None else (sum(scale) / 2, (scale[1] - scale[0]) / 4)
         if not len(ratings):
             return cls(float(middle), float(guess), 0.0)
-        low, high = np.quantile(ratings, [0.05, 0.95], method="nearest")
+        ends = [len(ratings) // 20, -1 - len(ratings) // 20]
+        low, high = np.partition(ratings, ends)[ends]
         if low < high:
             ratings = ratings.clip(low - 2 * (high - low), high + 2 * (high - low))
         centre = ratings.mean()
@@ -39,8 +40,8 @@ class Units(NamedTuple):
         low, high = (ends.min(), ends.max()) if len(ends) else (0.0, 0.0)
         return cls(float(low + high) / 2, float(high - low) / (2 * BOUND) or 1.0, 0.0)
 
-    def to_standard[Values](self, values: Values) -> Values:
-        return (values - self.centre) / self.spread  # type: ignore[operator]
+    def to_standard(self, values: Any) -> Any:
+        return (values - self.centre) / self.spread
 
-    def from_standard[Values](self, values: Values) -> Values:
-        return self.centre + self.spread * values  # type: ignore[operator, return-value]
+    def from_standard(self, values: Any) -> Any:
+        return self.centre + self.spread * values
