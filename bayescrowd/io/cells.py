@@ -1,7 +1,6 @@
 """Every cell of every format becomes text, so that one rule decides all types afterwards."""
 
 import json
-from collections.abc import Iterable
 from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
@@ -26,15 +25,15 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode().strip()
     # Past 2**53 a float has lost digits, and must not pass for an exact id.
-    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+    if isinstance(value, float | Decimal) and abs(float(value)) < 2**53 and value == int(value):
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return str(value.date())
     return str(value)
 
 
-def text_column(values: Iterable[Any]) -> pd.Series:
-    """Many values as `cell_text`, with "" for a missing one."""
+def text_column(values: Any) -> pd.Series:
+    """A Series or any other values as `cell_text`, with "" for a missing one."""
     if not isinstance(values, pd.Series) or values.dtype == object:
         return pd.Series([cell_text(value) for value in values], dtype="str")
     values = values.reset_index(drop=True)

@@ -24,7 +24,10 @@ def as_integers(text: pd.Series) -> np.ndarray | None:
         numbers = pc.cast(cells, pa.int64())
     except pa.ArrowInvalid:
         return None
-    return np.asarray(numbers) if pc.cast(numbers, cells.type).equals(cells) else None
+    # Only text that starts with a sign or a zero can be another spelling of a number.
+    doubtful = cells.filter(pc.less(cells, "1"))
+    is_plain = pc.cast(pc.cast(doubtful, pa.int64()), cells.type).equals(doubtful)
+    return np.asarray(numbers) if is_plain else None
 
 
 def typed_ids(

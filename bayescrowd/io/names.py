@@ -33,6 +33,16 @@ POSSIBLE = {
     "label": _words("class category score vote grade code value choice judgment judgement"),
     "gold": frozenset(),
 }
+_ASIDE = re.compile(
+    r"(?<![^\W_])(mean|avg|average|median|sd|std|stdev|variance|sum|total|count|majority|"
+    r"consensus|agreement|final|adjudicated|notes?|comments?|remarks?)(?![^\W_])",
+    re.IGNORECASE,
+)
+
+
+def is_aside(name: str) -> bool:
+    """Whether a column holds a summary of the answers, or notes on them."""
+    return bool(_ASIDE.search(name))
 
 
 def bare(name: str) -> str:

@@ -21,6 +21,7 @@ _GAPS_AMONG_NUMBERS = (*GAPS, "none", "-", ".", "?")
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"
 _NESTED = r'\[\s*["{].*\]|\[-?[0-9]+, .*\]|\{\s*".*\}'
+_SHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
 _MANY_NUMBERS = 20
 
 
@@ -67,6 +68,10 @@ class Notation:
             values = values.map(lambda v: unicodedata.normalize("NFC", v), "ignore").astype("str")
         if self.classes is None:
             cells.refuse(values.str.fullmatch(_NESTED), SEVERAL_LABELS)
+            cells.refuse(
+                values.isin(_SHEET_ERRORS),
+                "A spreadsheet's error stands for a label: {}. Mend it, or name it in missing=.",
+            )
         elif values.dropna().isin(self.classes).all():
             return cells.column(values), self
         decimal = self.decimal or self._decimal_mark(values, cells)

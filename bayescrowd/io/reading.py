@@ -155,6 +155,8 @@ def _names(given: Any) -> list[str] | None:
 
 def _as_gold_file(gold: Any) -> Path | None:
     """Text names a file if it ends as one does. Otherwise it names a column."""
+    if isinstance(gold, pd.DataFrame):
+        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
     if isinstance(gold, os.PathLike) or (
         isinstance(gold, str) and gold.lower().endswith((*SUFFIXES, ".txt"))
     ):
@@ -204,23 +206,23 @@ def _own_columns(frame: pd.DataFrame, table: Table, request: Request) -> dict[st
 
 def _answers(tables: list[Table], request: Request) -> Answers:
     """Lay out each table. One platform's exports go together, since they explain each other."""
-    groups = defaultdict(list)
+    plain, exports = [], defaultdict(list)
     for table in tables:
-        groups[None if request.layout == "wide" else platform_of(table)].append(table)
-    plain = groups.pop(None, [])
+        if request.layout != "wide" and (platform := platform_of(table)):
+            exports[platform].append(table)
+        else:
+            plain.append(table)
     parts = {
-        table.source: platform.read(table, request)
-        for platform, group in groups.items()
-        for table in [Table.stack(group)]
+        group[0].source: platform.read(Table.stack(group), request)
+        for platform, group in exports.items()
     }
     if plain and is_file_a_person(plain, request):
         people = people_of([table.source for table in plain])
         parts |= {table.source: read_long(table, request, people[table.source]) for table in plain}
     else:
         for table in plain:
-            parts[table.source] = (read_wide if is_wide(table, request) else read_long)(
-                table, request
-            )
+            lay_out = read_wide if is_wide(table, request) else read_long
+            parts[table.source] = lay_out(table, request)
     if len(parts) == 1:
         return next(iter(parts.values()))
     frames = [
@@ -273,8 +275,6 @@ def _typed_gold(
     truth: pd.DataFrame, item: pd.Series, labels: pd.Series, notation: Notation
 ) -> pd.Series:
     """Gold by item, read as the labels were."""
-    if not {"item", "gold"} <= set(truth.columns):
-        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
     truth = truth[truth["gold"] != ""].drop_duplicates()
     values = notation.gold(truth["gold"], labels)
     return values.set_axis(ids_like(truth["item"], item))

@@ -9,16 +9,11 @@ import pandas as pd
 
 from bayescrowd.errors import some
 from bayescrowd.io.long import candidates, gold_column
-from bayescrowd.io.names import USUAL, bare, is_name_for
+from bayescrowd.io.names import USUAL, bare, is_aside, is_name_for
 from bayescrowd.io.notation import GAPS, loose_numbers
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
 
-_SUMMARY = re.compile(
-    r"(?<![^\W_])(mean|avg|average|median|sd|std|stdev|variance|sum|total|count|majority|"
-    r"consensus|agreement|final|adjudicated|notes?|comments?|remarks?)(?![^\W_])",
-    re.IGNORECASE,
-)
 _LIST_THEM = "List the annotators' columns with annotator=[...]"
 
 
@@ -48,8 +43,16 @@ def read_wide(table: Table, request: Request) -> Answers:
     counted = pd.Series(range(1, len(table.frame) + 1), table.frame.index).astype("str")
     items = table.ids(keys) if keys else counted
     frame = _melt(table, items, columns, gold)
+    if request.annotator is None and request.label is None:
+        left_out |= _set_aside(table, [*keys, *columns, *gold])
     unlabelled = items[(items != "") & ~items.isin(frame["item"].unique())]
     return Answers(frame, left_out, unlabelled.tolist(), is_grid=True)
+
+
+def _set_aside(table: Table, used: list[str]) -> dict[str, int]:
+    """Count the cells of the other columns, so that the summary shows what was chosen."""
+    others = table.frame.drop(columns=used)
+    return {f"column {name!r}": int((cells != "").sum()) for name, cells in others.items()}
 
 
 def _melt(table: Table, keys: pd.Series, columns: Sequence[str], gold: list[str]) -> pd.DataFrame:
@@ -78,7 +81,9 @@ def _read_transposed(table: Table, request: Request, people: str) -> Answers:
         columns = table.named("label", request.label)
     else:
         others = [name for name in table.columns if name != people]
-        columns = _answer_columns(table, others, "List the items' columns with label=[...]")
+        columns = _answer_columns(
+            table, others, request, "List the items' columns with label=[...]"
+        )
     frame = _melt(table, table[people], columns, [])
     return Answers(frame.rename(columns={"item": "annotator", "annotator": "item"}), is_grid=True)
 
@@ -98,7 +103,7 @@ def _choose_columns(table: Table, request: Request, gold: list[str]) -> tuple[li
     may_be_data = request.header is True and not any(is_name_for("item", name) for name in keys)
     if may_be_data:
         advice += ", or give header=False if there is no header"
-    columns = _answer_columns(table, [name for name in free if name not in keys], advice)
+    columns = _answer_columns(table, [name for name in free if name not in keys], request, advice)
     is_guess = request.layout is None
     if is_guess and (len(columns) < 2 or (keys and _has_repeats(table, keys))):
         raise table.error(f"The layout is unclear. {advice}.")
@@ -117,7 +122,7 @@ def _item_columns(table: Table, free: list[str], listed: list[str], request: Req
         return [table.only("item", usual)]
     if named or not free:
         return named[:1]
-    first, others = free[0], listed or [name for name in free[1:] if not _SUMMARY.search(name)]
+    first, others = free[0], listed or [name for name in free[1:] if not is_aside(name)]
     if request.header is not False and others and _stem(first) == _stem(others[-1]) != "":
         return []
     keys = [first]
@@ -141,24 +146,25 @@ def _item_columns(table: Table, free: list[str], listed: list[str], request: Req
     return keys
 
 
-def _answer_columns(table: Table, names: list[str], advice: str) -> list[str]:
+def _answer_columns(table: Table, names: list[str], request: Request, advice: str) -> list[str]:
     """Set aside summaries, notes and empty columns. Refuse any other that is unlike the rest."""
     names = [
         name
         for name in names
-        if not _SUMMARY.search(name) and not is_name_for("item", name) and (table[name] != "").any()
+        if not is_aside(name) and not is_name_for("item", name) and (table[name] != "").any()
     ]
     stems = Counter(map(_stem, names))
     numeric = [name for name in names if _is_numeric(table[name])]
     if 2 * len(numeric) > len(names):
-        has_digits = {name for name in names if table[name].str.contains(r"^\W*\d+\W*\d*$").any()}
-        names = [name for name in names if name in has_digits or stems[_stem(name)] > 1]
+        rated = {name for name in names if np.isfinite(loose_numbers(table[name])).any()}
+        names = [name for name in names if name in rated or stems[_stem(name)] > 1]
         odd = [name for name in names if name not in numeric] + _out_of_range(table, numeric)
     else:
         values = {name: _values(table, name) for name in names}
         uses = Counter(value for found in values.values() for value in found)
         odd = [name for name in names if all(uses[value] == 1 for value in values[name])]
-    odd = [name for name in odd if stems[_stem(name)] == 1 and len(names) > 1]
+    is_trusted = len(names) == 1 or (request.layout == "wide" and len(odd) == len(names))
+    odd = [] if is_trusted else [name for name in odd if stems[_stem(name)] == 1]
     odd += [name for name in names if name.startswith(UNNAMED) and name not in odd]
     if odd or not names:
         doubt = f"{some(odd)} may not hold answers" if odd else "No column holds answers"
@@ -184,8 +190,9 @@ def _totals(table: Table, keys: list[str], columns: list[str]) -> pd.Series:
         if foot.any() and not foot.all():
             grid = pd.DataFrame({name: loose_numbers(table[name]) for name in columns})
             # An item may be the word "mean", so the numbers have to agree too.
+            marked |= foot & (grid > grid[~foot].max()).all(axis=1).to_numpy()
             for totals in grid[~foot].agg(["mean", "median", "sum"]).to_numpy():
-                marked |= foot & np.isclose(grid, totals, atol=0.051).all(axis=1)
+                marked |= foot & np.isclose(grid, totals, atol=0.051, equal_nan=True).all(axis=1)
     return marked
 
 

@@ -1,5 +1,6 @@
 """`Fit`: the one result type of every model and method."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,6 +101,12 @@ class Fit:
         if not isinstance(self.belief, RatingBelief):
             raise ValueError("Only a fit of ratings can be cut. This one has fit.probabilities.")
         return tables.cut(self.problem, self.belief, self._truth_draws, edges, labels)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit, its data and all of `idata` as netCDF. `bc.load` opens it again."""
+        from bayescrowd.result.stored_fit import save_fit
+
+        save_fit(self, path)
 
     @property
     def _truth_draws(self) -> np.ndarray | None:

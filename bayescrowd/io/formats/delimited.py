@@ -19,6 +19,8 @@ from bayescrowd.io.table import Table
 
 # In order of preference: a comma is the likeliest of them to stand inside a cell.
 SEPARATORS = "\t;,|"
+# Without any of these no cell can need trimming. Quotes may hold a line end.
+_SPACES = ' \t\v\f\x1c\x1d\x1e\x1f"'
 
 type Body = tuple[list[pd.Series], pd.Index]
 
@@ -109,7 +111,9 @@ def _regular_body(body: str, separator: str, width: int, start: int) -> Body | N
         return None
     if '"' in body and len(cells) != body.count("\n") + (not body.endswith("\n")):
         return None
-    columns = [pd.Series(column, dtype="str").str.strip() for column in cells.columns]
+    columns = [pd.Series(column, dtype="str") for column in cells.columns]
+    if not body.isascii() or any(space in body for space in _SPACES.replace(separator, "")):
+        columns = [column.str.strip() for column in columns]
     return columns, pd.RangeIndex(start, start + len(cells))
 
 

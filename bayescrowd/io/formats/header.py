@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bayescrowd.errors import some
-from bayescrowd.io.names import USUAL, bare, is_name_for
+from bayescrowd.io.names import POSSIBLE, USUAL, bare, is_name_for
 from bayescrowd.io.request import Request
 
 ROWS_SEARCHED = 200
@@ -17,9 +17,9 @@ def roles_named(row: Row, request: Request) -> int:
     """How many of the item, annotator, label and gold this row has a column name for."""
     cells = {bare(cell) for cell in row if cell}
     return sum(
-        any(bare(name) in cells for name in request.names(role) or ())
-        or any(is_name_for(role, cell) for cell in cells)
+        not all(map(cells.isdisjoint, (USUAL[role], POSSIBLE[role], map(bare, named))))
         for role in USUAL
+        for named in [request.names(role) or ()]
     )
 
 

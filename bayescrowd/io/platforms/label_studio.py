@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bayescrowd.io.cells import cell_text, text_column
-from bayescrowd.io.names import named_for
+from bayescrowd.io.names import is_aside, named_for
 from bayescrowd.io.platforms.export import (
     answers_frame,
     each_value,
@@ -103,7 +103,8 @@ def _split_fields(table: Table) -> tuple[list[str], list[str]]:
     varying = [name for name in fields if table.varies_within(name, task)]
     inputs = [name for name in fields if name not in varying]
     repeating = [name for name in inputs if not _tells_tasks_apart(table, table[name])]
-    return inputs, varying or repeating or named_for("label", fields) or fields
+    questions = [name for name in varying + repeating if not is_aside(name)]
+    return inputs, questions or named_for("label", fields)
 
 
 def _tells_tasks_apart(table: Table, content: pd.Series) -> bool:
