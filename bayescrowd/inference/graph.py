@@ -194,6 +194,7 @@ class GraphSolver(Solver):
 
     max_sweeps = 100
     steps_per_sweep = 25
+    sweep_every = 0.2
 
     def __init__(self, graph: Graph, problem: Problem) -> None:
         self._graph = graph

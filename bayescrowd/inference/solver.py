@@ -18,6 +18,8 @@ class Solver(ABC):
 
     belief: Belief
     max_sweeps = 5000
+    sweep_every = 0.02
+    """As labels arrive, sweep each time they add up to this share of the item count."""
 
     @abstractmethod
     def sweep(self, problem: Problem) -> bool:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from bayescrowd.inference.graph import Graph
 
 type ChainMaker = Callable[[np.random.Generator], Chain]
+type SolverMaker = Callable[[Problem], Solver]
 
 
 class Model(ABC):
@@ -43,6 +44,10 @@ class Model(ABC):
     @abstractmethod
     def solver(self, problem: Problem) -> Solver:
         """The start of a point fit."""
+
+    def solver_maker(self) -> SolverMaker:
+        """`solver`, for many sets of labels of the same items and annotators."""
+        return self.solver
 
     def priors(self) -> dict[str, str]:
         """Each variable's prior, in words."""
@@ -171,11 +176,21 @@ class GraphModel(Model):
     """The methods that define the model's mathematics."""
 
     def solver(self, problem: Problem) -> Solver:
-        if (solver := self.kernel_solver(problem)) is not None:
-            return solver
-        from bayescrowd.inference.graph import GraphSolver
+        return self.solver_maker()(problem)
 
-        return GraphSolver(self.graph(problem), problem)
+    def solver_maker(self) -> SolverMaker:
+        graph = None
+
+        def make(problem: Problem) -> Solver:
+            nonlocal graph
+            if (solver := self.kernel_solver(problem)) is not None:
+                return solver
+            from bayescrowd.inference.graph import GraphSolver
+
+            graph = graph or self.graph(problem)
+            return GraphSolver(graph, problem)
+
+        return make
 
     def build(self, data: Annotations, known: Truth | None = None) -> "pm.Model":
         """The model as a plain PyMC graph with named dims. Its observed variable is `label`."""
@@ -301,7 +316,7 @@ class GraphModel(Model):
             if dim in trace.coords and list(map(str, trace.coords[dim])) != list(map(str, names))
         ]
         if "observed_data" in idata.children and not np.array_equal(
-            idata["observed_data"].get("label"), problem.label
+            idata["observed_data"].to_dataset().get("label", ()), problem.label
         ):
             differ.append("label")
         if differ:

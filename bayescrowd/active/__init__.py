@@ -1,0 +1,1 @@
+"""Which label to buy next, and from whom. This layer reads beliefs, and imports no model."""

@@ -1,0 +1,101 @@
+"""Scores: pure functions of a `State`, for the items or annotators at some positions.
+
+The highest score is asked first, and ties are broken at random.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayescrowd.active.state import State, modelled
+from bayescrowd.result import ClassBelief
+from bayescrowd.result import belief as beliefs
+
+type Score = Callable[[State, np.ndarray], np.ndarray]
+
+
+def equal(state: State, positions: np.ndarray) -> np.ndarray:
+    """All tie, so the choice is random."""
+    return np.zeros(len(positions))
+
+
+def entropy(state: State, items: np.ndarray) -> np.ndarray:
+    """The entropy of the item's class, in nats."""
+    return beliefs.entropy(state.categories.probabilities[items])
+
+
+def variance(state: State, items: np.ndarray) -> np.ndarray:
+    """The variance of the item's truth: the reciprocal of Kara's equation 6."""
+    return state.ratings.variance[items]
+
+
+def uncertainty(state: State, items: np.ndarray) -> np.ndarray:
+    """Entropy for categories, variance for ratings."""
+    return (entropy if isinstance(state.belief, ClassBelief) else variance)(state, items)
+
+
+def fewest_labels(state: State, items: np.ndarray) -> np.ndarray:
+    """Minus the number of labels that the item has."""
+    return 0.0 - state.counts[items]
+
+
+def best(state: State, annotators: np.ndarray) -> np.ndarray:
+    """Expected accuracy for categories, competence for ratings."""
+    if isinstance(state.belief, ClassBelief):
+        return modelled(state.belief.accuracy)[annotators]
+    return competence(state, annotators)
+
+
+def max_diagonal(state: State, annotators: np.ndarray) -> np.ndarray:
+    """Venanzi's best worker: the largest diagonal cell. It rewards always giving one answer."""
+    return modelled(state.categories.confusion).diagonal(axis1=1, axis2=2)[annotators].max(axis=1)
+
+
+def competence(state: State, annotators: np.ndarray) -> np.ndarray:
+    """Kara's equation 7."""
+    return modelled(state.ratings.competence)[annotators]
+
+
+def suppressed(state: State, annotators: np.ndarray, phi: float = 5.0) -> np.ndarray:
+    """Kara's equation 9: `best`, times workload to the power of -phi over the mean workload."""
+    active = np.count_nonzero(state.workloads)
+    exponent = -phi * active / max(state.workloads.sum(), 1)
+    return best(state, annotators) * np.maximum(state.workloads[annotators], 1) ** exponent
+
+
+def least_loaded(state: State, annotators: np.ndarray) -> np.ndarray:
+    """Kara's equation 10, one over the workload. Someone with no label yet scores 2."""
+    return 1 / np.maximum(state.workloads[annotators], 0.5)
+
+
+def information_gain(state: State, items: np.ndarray, annotators: np.ndarray) -> np.ndarray:
+    """For each pair, the mutual information of the truth and the label, in nats per unit cost."""
+    belief = state.belief
+    if isinstance(belief, ClassBelief):
+        from bayescrowd.kernels.information import class_information
+
+        pairs = items.astype(np.int64), annotators.astype(np.int64)
+        gain = class_information(belief.probabilities, modelled(belief.confusion), *pairs)
+    else:
+        precision = (modelled(belief.slope)[annotators] / modelled(belief.noise)[annotators]) ** 2
+        before = np.maximum(belief.variance[items], 1e-300)
+        learnable = np.maximum(before - belief.shared_variance, 0)
+        after = before - learnable + learnable / (1 + learnable * precision)
+        gain = 0.5 * np.log(before / after)
+    return gain / state.costs[annotators]
+
+
+ITEM_RULES: dict[str, Score] = {
+    "random": equal,
+    "entropy": entropy,
+    "variance": variance,
+    "fewest": fewest_labels,
+}
+ANNOTATOR_RULES: dict[str, Score] = {
+    "random": equal,
+    "best": best,
+    "max-diagonal": max_diagonal,
+    "competence": competence,
+    "suppressed": suppressed,
+    "least-loaded": least_loaded,
+}

@@ -1,0 +1,121 @@
+"""The next labels to ask for, given a fit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.active.pools import OpenPool
+from bayescrowd.active.selector import SPREAD, Selector
+from bayescrowd.active.state import State
+from bayescrowd.active.strategies import BaseStrategy, resolve
+from bayescrowd.annotations import Problem
+from bayescrowd.annotations.ids import as_index
+from bayescrowd.errors import DataWarning, require_whole, some, warn
+from bayescrowd.result import Belief, ClassBelief, Fit, Variable
+
+
+def suggest(
+    fit: Fit,
+    n: int = 10,
+    strategy: BaseStrategy | None = None,
+    available: Iterable[Any] | None = None,
+    seed: int = 0,
+    *,
+    annotator: Any = None,
+    max_workload: int | None = None,
+    max_per_annotator: int | None = None,
+) -> pd.DataFrame:
+    """Choose the next labels to ask for. No pair that the data holds is asked for again.
+
+    Parameters
+    ----------
+    fit
+        Any fit, by MAP or sampled.
+    n
+        How many requests. An item gets a second only when every item has one. Items with no label
+        come first, and known items never.
+    strategy
+        By default the item with the highest entropy or variance, and the best annotator.
+    available
+        Who can be asked; by default everyone in the data.
+    seed
+        Breaks ties, and drives random rules.
+    annotator
+        Choose the best items for this one person, by default by information gain. Someone whom the
+        fit has never seen counts as a typical annotator.
+    max_workload
+        Nobody's labels, past and requested, go above this.
+    max_per_annotator
+        Nobody gets more of this batch. By default nobody gets over a quarter of it, unless no one
+        else can take the item.
+
+    Returns
+    -------
+    pandas.DataFrame
+        In the order chosen: `item`, `annotator`, `score` (the item's, or the pair's information gain) and
+        `annotator_score`.
+    """
+    if not isinstance(fit, Fit):
+        raise TypeError(f"suggest takes a fit, not a {type(fit).__name__}. Use bc.aggregate(data).")
+    require_whole("n", n, 1)
+    if annotator is not None and available is not None:
+        raise ValueError("Give annotator= for one person or available= for several, not both.")
+    problem, belief = fit.problem, fit.belief
+    room = np.full(problem.n_annotators, np.inf)
+    if annotator is not None or available is not None:
+        people = as_index([annotator] if available is None else available, "available").unique()
+        problem, belief = _with_newcomers(problem, belief, people, expected=available is None)
+        room = np.where(problem.annotators.astype(object).isin(people.astype(object)), np.inf, 0)
+    strategy = resolve(strategy, belief, for_one=annotator is not None)
+    state = State.of(belief, problem, strategy.costs)
+    if max_workload is not None:
+        require_whole("max_workload", max_workload, 1)
+        room = np.minimum(room, max_workload - state.workloads)
+    if max_per_annotator is not None:
+        require_whole("max_per_annotator", max_per_annotator, 1)
+        room = np.minimum(room, max_per_annotator)
+    pool, rng = OpenPool(problem, room), np.random.default_rng(seed)
+    selector = Selector(strategy, state, pool, problem.is_known, rng)
+    requests = selector.batch(n, SPREAD if max_per_annotator is None else 1)
+    if len(requests) < n:
+        warn(
+            f"Only {len(requests)} of the {n} requests can be made: everyone available has "
+            "labelled the other items or reached a cap. Name more people with available=.",
+            DataWarning,
+        )
+    return requests
+
+
+def _with_newcomers(
+    problem: Problem, belief: Belief, people: pd.Index, expected: bool
+) -> tuple[Problem, Belief]:
+    """Add the people whom the fit has never seen, each as a typical annotator."""
+    known = problem.annotators.astype(object)
+    new = people[~people.astype(object).isin(known)].astype(object)
+    if not len(new):
+        return problem, belief
+    if len(retyped := new[new.map(str).isin(known.map(str))]):
+        raise ValueError(
+            f"The annotator {some(retyped)} is in the data under another type: its ids look like "
+            f"{some(known, 3)}. Pass them as they are there."
+        )
+    if not expected:
+        warn(
+            f"available= names {some(new)}, who the data lacks, so they count as new.", DataWarning
+        )
+    typical: Any = np.mean if isinstance(belief, ClassBelief) else np.median
+
+    def widened(each: Variable) -> Variable:
+        if each.dims[:1] != ("annotator",):
+            return each
+        extra = np.repeat(typical(each.values, axis=0, keepdims=True), len(new), axis=0)
+        return Variable(each.dims, np.concatenate([each.values, extra]))
+
+    if belief.models_annotators and not len(known):
+        raise ValueError("The fit has no annotator. Name some with annotators=, and fit again.")
+    variables = {name: widened(each) for name, each in belief.variables().items()}
+    everyone = known.append(new).infer_objects().rename("annotator")
+    return replace(problem, annotators=everyone), belief.from_variables(variables)

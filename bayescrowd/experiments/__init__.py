@@ -1,0 +1,1 @@
+"""Run strategies against recorded labels, and sum up the curves."""

@@ -1,0 +1,165 @@
+"""One run of a strategy against recorded labels, a step at a time."""
+
+from collections import deque
+from collections.abc import Callable
+from copy import deepcopy
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.active.pools import RecordedPool
+from bayescrowd.active.selector import Selector
+from bayescrowd.active.state import Costs, State
+from bayescrowd.active.stopping import StoppingRule
+from bayescrowd.active.strategies import BaseStrategy, Request, Start, resolve
+from bayescrowd.annotations import Annotations
+from bayescrowd.annotations.truth import Truth
+from bayescrowd.errors import require_whole
+from bayescrowd.experiments import starts
+from bayescrowd.inference.online import OnlineFit
+from bayescrowd.models.base import Model, SolverMaker
+from bayescrowd.models.recommended import model_for
+from bayescrowd.result import Belief, Fit, Trace
+from bayescrowd.workflow.metrics import scorer
+
+
+class ReplayRun:
+    """One run of `replay`, which takes the same arguments, to be stepped through and looked into.
+
+    The model and the strategy are shown a label only once it has been asked for, and never gold.
+
+    Parameters
+    ----------
+    run
+        Which of the runs of ``replay(..., seed=seed)`` this is.
+
+    Examples
+    --------
+    >>> import bayescrowd as bc
+    >>> run = bc.ReplayRun(bc.datasets.example(), bc.IBCC())
+    >>> run.advance(to=200)
+    >>> len(run.fit.data), len(run.history)
+    (200, 200)
+    """
+
+    def __init__(
+        self,
+        data: Annotations,
+        model: Model | None = None,
+        strategy: BaseStrategy | None = None,
+        budget: int | None = None,
+        stop: StoppingRule | None = None,
+        seed: int = 0,
+        *,
+        run: int = 0,
+        start: Start | None = None,
+        cost: Costs | None = None,
+        known: Truth | None = None,
+        _solvers: SolverMaker | None = None,
+    ) -> None:
+        require_whole("seed", seed, 0)
+        self.model = model_for(data, model)
+        self._data, self._known = self.model.prepare(data, known)
+        self._recorded = recorded = self._data.problem(self._known)
+        # Streams of their own, so that strategies with one seed start from the same labels.
+        start_rng, pool_rng, rng = np.random.default_rng([seed, run]).spawn(3)
+        rows = self._starting_rows(
+            getattr(strategy, "start", 1) if start is None else start, start_rng
+        )
+        self.budget = self._checked_budget(budget, len(rows))
+        self._pool = RecordedPool(recorded.item, recorded.annotator, recorded.starts, pool_rng)
+        for row in rows.tolist():
+            self._pool.take_row(row)
+        seen = recorded.with_labels(
+            recorded.item[rows], recorded.annotator[rows], recorded.label[rows]
+        )
+        self._online = OnlineFit((_solvers or self.model.solver)(seen), seen)
+        self.strategy = resolve(strategy, self._online.solver.belief)
+        prices = self.strategy.costs if cost is None else cost
+        self.state = State.of(self._online.solver.belief, seen, prices)
+        self._selector = Selector(self.strategy, self.state, self._pool, seen.is_known, rng, stop)
+        self._queue: deque[Request] = deque()
+        self._nothing_left = False
+
+    def _starting_rows(self, start: Start, rng: np.random.Generator) -> np.ndarray:
+        if start == "subset":
+            return starts.eliminate(self._recorded, rng)
+        require_whole("start, unless it is 'subset',", start, 0)
+        return starts.labels_per_item(self._recorded, int(start), rng)
+
+    def _checked_budget(self, budget: int | None, starting: int) -> int:
+        if budget is None:
+            return len(self._data)
+        require_whole("budget", budget, 1)
+        if budget < starting:
+            raise ValueError(
+                f"The budget counts every label, and this replay starts with {starting:,}. "
+                f"Raise budget= from {budget:,}, or start from none with start=0."
+            )
+        return min(budget, len(self._data))
+
+    @property
+    def labels(self) -> int:
+        """How many labels have been bought, the starting ones included."""
+        return len(self._pool.taken)
+
+    @property
+    def cost(self) -> float:
+        """What they cost."""
+        return float(self.state.workloads @ self.state.costs)
+
+    @property
+    def done(self) -> bool:
+        """Whether the budget is spent, or the strategy has found nothing left to ask."""
+        return self._nothing_left or self.labels >= self.budget
+
+    def step(self) -> bool:
+        """Buy one label and update the fit. False if the run is over."""
+        if self.done:
+            return False
+        if not self._queue:
+            self._queue.extend(self._selector.choose())
+        if not self._queue:
+            self._nothing_left = True
+            return False
+        item, annotator, _ = self._queue.popleft()
+        self._selector.take(item, annotator)
+        self.state.counts[item] += 1
+        swept = self._online.add(item, annotator, self._recorded.label[self._pool.taken[-1]])
+        if self.labels == len(self._data):
+            self._online.settle()
+        self.state.belief = self._online.solver.belief
+        self._selector.rescore(None if swept else item)
+        return True
+
+    def advance(self, to: int) -> None:
+        """Step until `to` labels have been bought in all, or the run is over."""
+        while self.labels < to and self.step():
+            pass
+
+    def scores(self) -> dict[str, float]:
+        """The metrics of `evaluate`, as things stand."""
+        return self._score(self.state.belief)
+
+    @cached_property
+    def _score(self) -> Callable[[Belief], dict[str, float]]:
+        return scorer(self._data, self._known)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The labels bought, in order: item, annotator, label."""
+        return self._data.frame.iloc[self._pool.taken].reset_index(drop=True)
+
+    @property
+    def fit(self) -> Fit:
+        """A snapshot of the incremental fit, on the labels bought so far."""
+        solver = self._online.solver
+        return Fit(
+            model=self.model,
+            data=self._data.subset(np.array(self._pool.taken, dtype=int)),
+            known=self._known,
+            method="map",
+            belief=deepcopy(solver.belief),
+            trace=deepcopy(Trace.of_point(solver.parameters(), solver.coords())),
+        )

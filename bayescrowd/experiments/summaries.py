@@ -1,0 +1,132 @@
+"""Sum up replays: means with standard errors, labels to reach a target, and a test of two."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import stats
+
+from bayescrowd.errors import some
+
+LOWER_IS_BETTER = ("log_loss", "ece", "mae", "rmse")
+
+
+def summarise(result: xr.Dataset | Mapping[str, xr.Dataset], at: int | None = None) -> pd.DataFrame:
+    """Each metric's mean over the runs, and its standard error.
+
+    Parameters
+    ----------
+    result
+        What `replay` returned, or several of them by name.
+    at
+        A number of labels; by default the end, where the totals are given too.
+    """
+    if not isinstance(result, xr.Dataset):
+        tables = {name: summarise(each, at) for name, each in result.items()}
+        return pd.concat(tables, names=["replay"])
+    values = _at(result, at).to_dataarray("metric")
+    runs = values.count("run")
+    error = values.std("run") / np.sqrt((runs - 1).where(runs > 1))
+    table = xr.Dataset({"mean": values.mean("run"), "se": error})
+    others = [dim for dim in table.dims if dim != "metric"]
+    return table.to_dataframe(dim_order=[*others, "metric"])[["mean", "se"]]
+
+
+def labels_to_reach(result: xr.Dataset, target: float, metric: str | None = None) -> pd.Series:
+    """How many labels it takes for a metric to reach a target.
+
+    Parameters
+    ----------
+    result
+        What `replay` returned.
+    target, metric
+        By default the metric is accuracy or MAE. Errors reach a target by falling to it.
+
+    Returns
+    -------
+    pandas.Series
+        `labels` is the first point at which the mean curve is there, or NaN if it never is, and
+        `share` is that as a part of all the recorded labels. `runs_reaching` counts the runs that
+        got there themselves; `run_mean` and `run_se` are over those.
+    """
+    curves = _metric(result, metric)
+    sign = -1 if curves.name in LOWER_IS_BETTER else 1
+    axis = curves["annotations"].to_numpy()
+
+    def first(curve: np.ndarray) -> float:
+        there = sign * curve >= sign * target
+        return axis[there.argmax()] if there.any() else np.nan
+
+    by_run = pd.Series([first(curve) for curve in curves.to_numpy()], dtype=float)
+    labels = first(curves.mean("run").to_numpy())
+    return pd.Series(
+        {
+            "labels": labels,
+            "share": labels / result.attrs.get("recorded", np.nan),
+            "runs_reaching": by_run.count(),
+            "run_mean": by_run.mean(),
+            "run_se": by_run.sem(),
+        },
+        name=curves.name,
+    )
+
+
+def compare_replays(
+    first: xr.Dataset, second: xr.Dataset, metric: str | None = None, at: int | None = None
+) -> pd.Series:
+    """Welch's t-test of the difference between two replays, first minus second.
+
+    It speaks of this recording alone: the runs share its labels and differ only by chance.
+
+    Parameters
+    ----------
+    first, second
+        What `replay` returned, each with at least two runs.
+    metric
+        By default accuracy or MAE. It may also be `labels` or `cost`.
+    at
+        A number of labels; by default each one's end.
+
+    Returns
+    -------
+    pandas.Series
+        The `difference`, its `se`, its 95% interval from `lower` to `upper`, and the `p_value`.
+    """
+    name = str(_metric(first, metric).name)
+    a, b = (_metric(_at(each, at), name).to_numpy() for each in (first, second))
+    if min(len(a), len(b)) < 2:
+        raise ValueError("A test needs at least two runs of each. Raise runs=.")
+    variances = np.array([each.var(ddof=1) / len(each) for each in (a, b)])
+    difference, error = a.mean() - b.mean(), np.sqrt(variances.sum())
+    if error > 1e-12:
+        freedom = variances.sum() ** 2 / (variances**2 / [len(a) - 1, len(b) - 1]).sum()
+        reach = stats.t.ppf(0.975, freedom) * error
+        p_value = 2 * stats.t.sf(abs(difference) / error, freedom)
+    else:
+        # Every run ends alike once all the labels are used.
+        reach, p_value = 0.0, float(abs(difference) < 1e-12)
+    ends = {"lower": difference - reach, "upper": difference + reach}
+    return pd.Series({"difference": difference, "se": error, **ends, "p_value": p_value}, name=name)
+
+
+def _metric(result: xr.Dataset, metric: str | None) -> xr.DataArray:
+    name = metric or ("accuracy" if "accuracy" in result else "mae")
+    if name not in result:
+        raise ValueError(f"This replay has no {name!r}. It has {some(result.data_vars, 10)}.")
+    if others := set(result[name].dims) - {"run", "annotations"}:
+        raise ValueError(
+            f"Choose one replay first, with .sel() along {some(sorted(map(str, others)))}."
+        )
+    return result[name].transpose("run", ...)
+
+
+def _at(result: xr.Dataset, at: int | None) -> xr.Dataset:
+    """The values at the last point not past `at`."""
+    if at is None:
+        return result.isel(annotations=-1, drop=True)
+    axis = result["annotations"].to_numpy()
+    if not axis[0] <= at <= axis[-1]:
+        raise ValueError(f"at= must lie from {axis[0]:,} to {axis[-1]:,}, where the curves run.")
+    curves = [name for name in result.data_vars if "annotations" in result[name].dims]
+    return result[curves].sel(annotations=at, method="ffill", drop=True)
