@@ -23,9 +23,12 @@ from .models.averages import Median as Median
 from .models.categorical import CategoricalModel as CategoricalModel
 from .models.cbcc import CBCC as CBCC
 from .models.dawid_skene import DawidSkene as DawidSkene
+from .models.glad import GLAD as GLAD
 from .models.ibcc import IBCC as IBCC
+from .models.mace import MACE as MACE
 from .models.mcbs import MCBS as MCBS
 from .models.one_coin import OneCoin as OneCoin
+from .models.ordinal import Ordinal as Ordinal
 from .models.priors import ConfusionPrior as ConfusionPrior
 from .models.rating import RatingModel as RatingModel
 from .models.rating import Response as Response
@@ -35,4 +38,7 @@ from .models.votes import VoteDistribution as VoteDistribution
 from .result import Fit as Fit
 from .saving import load as load
 from .saving import save as save
+from .workflow.agreement import krippendorff_alpha as krippendorff_alpha
+from .workflow.checks import Check as Check
+from .workflow.checks import check as check
 from .workflow.metrics import evaluate as evaluate

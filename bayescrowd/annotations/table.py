@@ -222,6 +222,17 @@ class Annotations:
             ratings._gold = one_per_item(self._gold, "gold", None)
         return ratings
 
+    def require_order(self) -> None:
+        """Refuse more than two classes whose order is neither declared nor that of numbers."""
+        classes = self._problem.classes
+        if classes is None or self._declared or len(classes) < 3:
+            return
+        if not (np.diff(labels.as_numbers(classes)) > 0).all():
+            raise ValueError(
+                f"The order of the classes {some(classes)} is not known. List them from lowest to "
+                "highest with classes=."
+            )
+
     def with_known(self, known: Truth | None) -> tuple[Self, pd.Series | None]:
         """Check `known`, and add any class in it that nobody chose. Returns both, tidied."""
         if known is None:

@@ -1,7 +1,7 @@
 """A model's PyMC graph, with the means to evaluate it, climb it and give it other labels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -78,18 +78,30 @@ class Graph(ABC):
         for name, values in self.data(problem).items():
             self.model[name].set_value(np.asarray(values, dtype=self.model[name].dtype))
 
-    def evaluator(self, outputs: Mapping[str, Tensor]) -> Callable[[Point], dict[str, np.ndarray]]:
-        """Make a function from one draw of the free variables to the values of some tensors."""
+    def evaluator(
+        self, outputs: Mapping[str, Tensor], seed: int = 0
+    ) -> Callable[[Point], dict[str, np.ndarray]]:
+        """Make a function from one draw of the free variables to the values of some tensors.
+
+        Any other random variable among them, such as `label`, is simulated afresh at each call.
+        """
         free = self.model.free_RVs
         inputs = [variable.type() for variable in free]
         tensors = clone_replace(list(outputs.values()), dict(zip(free, inputs, strict=True)))
-        function = _interpret(inputs, tensors)
+        function = _interpret(inputs, tensors, seed)
 
         def evaluate(draw: Point) -> dict[str, np.ndarray]:
             values = function(*(draw[variable.name] for variable in free))
             return dict(zip(outputs, values, strict=True))
 
         return evaluate
+
+    def prior_draws(self, seed: int) -> Iterator[dict[str, np.ndarray]]:
+        """Endless draws from the prior: every free variable, and the `label` that they give."""
+        variables = [*self.model.free_RVs, self.model["label"]]
+        function = _interpret([], variables, seed)
+        while True:
+            yield {each.name: at for each, at in zip(variables, function(), strict=True)}
 
     def belief(self, draw: Point) -> Belief:
         """The belief given one draw of the free variables."""
@@ -183,9 +195,9 @@ class Graph(ABC):
         return _interpret(self.model.value_vars, named)
 
 
-def _interpret(inputs: list[Tensor], outputs: list[Tensor]) -> Any:
+def _interpret(inputs: list[Tensor], outputs: list[Tensor], seed: int = 0) -> Any:
     return pm.pytensorf.compile(
-        inputs, outputs, mode=INTERPRETED, on_unused_input="ignore", allow_input_downcast=True
+        inputs, outputs, seed, mode=INTERPRETED, on_unused_input="ignore", allow_input_downcast=True
     )
 
 
