@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from bayescrowd.annotations import Problem
+from bayescrowd.errors import require_whole
 
 
 class Pool(ABC):
@@ -37,6 +38,23 @@ class Pool(ABC):
     def exhausted(self) -> bool:
         """True if it is plain that no pair is left."""
         return False
+
+
+def room_left(
+    workloads: np.ndarray,
+    available: np.ndarray,
+    max_workload: int | None = None,
+    max_per_annotator: int | None = None,
+) -> np.ndarray:
+    """How many more requests each annotator may get, under the caps of `suggest`."""
+    room = np.where(available, np.inf, 0)
+    if max_workload is not None:
+        require_whole("max_workload", max_workload, 1)
+        room = np.minimum(room, max_workload - workloads)
+    if max_per_annotator is not None:
+        require_whole("max_per_annotator", max_per_annotator, 1)
+        room = np.minimum(room, max_per_annotator)
+    return room
 
 
 class OpenPool(Pool):

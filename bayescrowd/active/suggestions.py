@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayescrowd.active.pools import OpenPool
+from bayescrowd.active.pools import OpenPool, room_left
 from bayescrowd.active.selector import SPREAD, Selector
 from bayescrowd.active.state import State
 from bayescrowd.active.strategies import BaseStrategy, resolve
@@ -55,8 +55,8 @@ def suggest(
     Returns
     -------
     pandas.DataFrame
-        In the order chosen: `item`, `annotator`, `score` (the item's, or the pair's information gain) and
-        `annotator_score`.
+        In the order chosen: `item`, `annotator`, `score` (the item's, or the pair's information
+        gain) and `annotator_score`.
     """
     if not isinstance(fit, Fit):
         raise TypeError(f"suggest takes a fit, not a {type(fit).__name__}. Use bc.aggregate(data).")
@@ -64,19 +64,14 @@ def suggest(
     if annotator is not None and available is not None:
         raise ValueError("Give annotator= for one person or available= for several, not both.")
     problem, belief = fit.problem, fit.belief
-    room = np.full(problem.n_annotators, np.inf)
+    present = np.ones(problem.n_annotators, bool)
     if annotator is not None or available is not None:
         people = as_index([annotator] if available is None else available, "available").unique()
         problem, belief = _with_newcomers(problem, belief, people, expected=available is None)
-        room = np.where(problem.annotators.astype(object).isin(people.astype(object)), np.inf, 0)
+        present = problem.annotators.astype(object).isin(people.astype(object))
     strategy = resolve(strategy, belief, for_one=annotator is not None)
     state = State.of(belief, problem, strategy.costs)
-    if max_workload is not None:
-        require_whole("max_workload", max_workload, 1)
-        room = np.minimum(room, max_workload - state.workloads)
-    if max_per_annotator is not None:
-        require_whole("max_per_annotator", max_per_annotator, 1)
-        room = np.minimum(room, max_per_annotator)
+    room = room_left(state.workloads, present, max_workload, max_per_annotator)
     pool, rng = OpenPool(problem, room), np.random.default_rng(seed)
     selector = Selector(strategy, state, pool, problem.is_known, rng)
     requests = selector.batch(n, SPREAD if max_per_annotator is None else 1)
