@@ -1,6 +1,7 @@
 """Save and open fits and replay results. Opening a file never runs code that it names."""
 
 import os
+import re
 import sys
 from dataclasses import is_dataclass
 from typing import Any, NoReturn
@@ -109,12 +110,12 @@ def _plain_settings(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _differences(saved: SavedModel, given: SavedModel) -> str:
-    """The saved settings that differ. One whose `repr` holds an address cannot be compared."""
+    """The saved settings that differ. NaN, or an address in a `repr`, cannot be compared."""
     before, now = saved.saved_record["settings"], given.saved_record["settings"]
     return ", ".join(
         f"{name}={saved.settings[name]!r}"
         for name, value in before.items()
-        if name in now and repr(value) != repr(now[name]) and " at 0x" not in repr(value)
+        if name in now and value != now[name] and not re.search(r" at 0x|\bnan\b", repr(value))
     )
 
 

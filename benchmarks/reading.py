@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,11 +38,11 @@ def simulate(rows: int, ids: str, order: str) -> pd.DataFrame:
     return frame
 
 
-def best(read: Callable[[Path], object], path: Path, clock: Callable[[], float]) -> float:
+def best(job: Callable[[Any], object], given: object, clock: Callable[[], float]) -> float:
     times = []
-    for _ in range(5):
+    for _ in range(4):
         start = clock()
-        read(path)
+        job(given)
         times.append(clock() - start)
     return min(times)
 
@@ -59,12 +60,14 @@ def main() -> None:
             for order in ("by item", "shuffled"):
                 simulate(options.rows, ids, order).to_csv(path, index=False)
                 peer, small = best(pd.read_csv, path, clock), best(bc.read, path, clock)
+                checking = best(bc.Annotations, pd.read_csv(path), clock)
                 simulate(10 * options.rows, ids, order).to_csv(path, index=False)
                 large = best(bc.read, path, clock)
                 results[ids, order] = {
                     "pandas, s": peer,
                     "bc.read, s": small,
                     f"ratio (<= {PANDAS_TARGET})": small / peer,
+                    "Annotations alone": checking / peer,
                     "10x the rows, s": large,
                     f"growth (<= {GROWTH_TARGET})": large / small,
                 }

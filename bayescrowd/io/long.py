@@ -6,7 +6,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from bayescrowd.errors import some
-from bayescrowd.io.names import USUAL, bare, named_for
+from bayescrowd.io.names import QUESTIONS, USUAL, bare, named_for
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
 
@@ -56,22 +56,31 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
     used = [name for columns in found.values() for name in columns]
     if len(set(used)) < len(used):
         raise table.error("One column is named for two roles. Check item=, annotator= and label=.")
-    item = found["item"][0]
-    is_guess = request.item is None and request.header is not False
-    if is_guess and not by_file and bare(item) not in USUAL["item"] and table[item].is_unique:
-        raise table.error(f"{item!r} never repeats, so it may just count the rows. Give item=.")
+    if request.item is None and request.header is not False:
+        _check_item(table, found["item"][0], used, by_file)
     return found
+
+
+def _check_item(table: Table, item: str, used: list[str], by_file: bool) -> None:
+    """Refuse a column that has an item's name but not an item's ways."""
+    if not by_file and bare(item) not in USUAL["item"] and table[item].is_unique:
+        raise table.error(f"{item!r} never repeats, so it may just count the rows. Give item=.")
+    for name in table.columns:
+        if bare(name) in QUESTIONS and name not in used and table.varies_within(name, table[item]):
+            raise table.error(
+                f"One {item!r} has several of {name!r}. Keep them apart with item={[item, name]}, "
+                f"or pool them with item={item!r}."
+            )
 
 
 def read_long(table: Table, request: Request, person: str | None = None) -> Answers:
     """Take the labels from a long table, all by one person if one is given."""
     columns = long_columns(table, request, by_file=person is not None)
-    item, label = columns["item"][0], columns["label"][0]
-    # Files joined end to end repeat their header.
-    again = table[label] == label
-    table, left_out = table.without(
-        {"repeated header": again & (table[item] == item) if again.any() else again}
-    )
+    # Files joined end to end repeat their header, with any byte-order mark.
+    again = table[columns["label"][0]] == columns["label"][0]
+    if again.any():
+        again &= table[columns["item"][0]].str.removeprefix("\ufeff") == columns["item"][0]
+    table, left_out = table.without({"repeated header": again})
     cells = {role: table.ids(names) for role, names in columns.items() if names}
     frame = pd.DataFrame(cells, copy=False)
     return Answers(frame if person is None else frame.assign(annotator=person), left_out)

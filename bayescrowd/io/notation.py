@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescrowd.annotations.labels import SEVERAL_LABELS
+from bayescrowd.annotations.labels import MAX_CLASSES, SEVERAL_LABELS, found_classes
 from bayescrowd.errors import some
 from bayescrowd.io.ids import as_integers
 
@@ -23,6 +23,7 @@ _PLAIN_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"
 _NESTED = r'\[\s*["{].*\]|\[-?[0-9]+, .*\]|\{\s*".*\}'
 _SHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
 _MANY_NUMBERS = 20
+_SAMPLE = 5 * MAX_CLASSES
 
 
 def loose_numbers(text: pd.Series) -> np.ndarray:
@@ -61,6 +62,10 @@ class Notation:
 
     def labels(self, text: pd.Series) -> tuple[pd.Series, Self]:
         """Type a column of labels. Also gives the notation that they show, for gold to follow."""
+        if (ratings := self._tidy_ratings(text)) is not None:
+            return ratings, replace(self, is_ratings=True)
+        if self.classes is None and not self.is_ratings:
+            _refuse_free_text(text)
         codes, found = text.factorize()
         cells = _Cells(pd.Series(found, dtype="str"), codes, text.index)
         values = cells.values.where(~cells.values.isin(["", *(self.missing or ())]))
@@ -81,7 +86,7 @@ class Notation:
         numbers = _numbers(values)
         is_number = ~np.isnan(numbers)
         is_fraction = is_number & (numbers != numbers.round())
-        is_mostly_numbers = 2 * is_number.sum() >= values.count()
+        is_mostly_numbers = _are_most(is_number, values)
         is_ratings = self.is_ratings or bool(is_mostly_numbers and is_fraction.any())
         values = self._without_gaps(values, is_ratings, cells)
         if is_ratings or (is_mostly_numbers and is_number.sum() > _MANY_NUMBERS):
@@ -93,6 +98,19 @@ class Notation:
             )
         shown = replace(self, decimal=decimal, is_ratings=is_ratings)
         return cells.column(pd.Series(numbers) if is_ratings else _plainly_typed(values)), shown
+
+    def _tidy_ratings(self, text: pd.Series) -> pd.Series | None:
+        """A short cut where all are plain ratings, of which there may be millions that differ."""
+        if self.classes is not None or self.decimal or self.decimal_commas or self.missing:
+            return None
+        first = _numbers(text.iloc[:_SAMPLE])
+        if np.isnan(first).any() or (first == first.round()).all():
+            return None
+        try:
+            numbers = np.asarray(pc.cast(pa.array(text), pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        return pd.Series(numbers, text.index) if np.isfinite(numbers).all() else None
 
     def gold(self, text: pd.Series, labels: pd.Series) -> pd.Series:
         """Type a column of gold. There "NA" is a gap, unless it is one of the classes."""
@@ -110,9 +128,10 @@ class Notation:
         if is_ratings:
             return values.where(~gaps)
         others = values[~gaps].dropna()
-        if self.is_grid or (len(others) and others.str.fullmatch(_PLAIN_NUMBER).all()):
+        are_numbers = len(others) > 0 and others.str.fullmatch(_PLAIN_NUMBER).all()
+        if self.is_grid or are_numbers:
             cells.refuse(
-                folded.isin(GAPS),
+                gaps if self.is_grid and are_numbers else folded.isin(GAPS),
                 "{} may be a class, or may mean no answer. Name what means no answer with "
                 "missing=[...], or give missing=[] to keep it as a class.",
             )
@@ -127,7 +146,7 @@ class Notation:
             "The number in {} can be read in two ways. Give the decimal mark with decimal=',' or "
             "decimal='.'. If a cell lists several labels, ask one yes/no question per class."
         )
-        if 2 * numeric.sum() < values.count():
+        if not _are_most(numeric, values):
             return None
         if not commas.any():
             points = numeric & values.str.contains(".", regex=False)
@@ -140,6 +159,19 @@ class Notation:
         if not is_expected or grouped[commas].all() or has_points or not is_read.all():
             cells.refuse(commas, advice)
         return ","
+
+
+def _refuse_free_text(text: pd.Series) -> None:
+    """The first rows are enough to show that a column has too many values to be classes."""
+    values = pd.Series(text.iloc[:_SAMPLE].unique())
+    words = pd.Index(values[np.isnan(loose_numbers(values))])
+    if len(words) > MAX_CLASSES and 2 * len(words) > len(values):
+        found_classes(words, np.ones(len(words)))
+
+
+def _are_most(marked: np.ndarray | pd.Series, values: pd.Series) -> bool:
+    gaps = values.str.casefold().isin(_GAPS_AMONG_NUMBERS)
+    return bool(2 * marked.sum() >= values.count() - gaps.sum())
 
 
 def _are_lists(values: pd.Series, commas: pd.Series) -> bool:

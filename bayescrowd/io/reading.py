@@ -132,6 +132,8 @@ def read(
         truth = read_gold(gold_file, request, answers.frame["item"])
     elif "gold" in answers.frame:
         truth = answers.frame[["item", "gold"]]
+        if len(answers.unlabelled):
+            truth = pd.concat([truth, answers.unlabelled])
     return _annotations(answers, notation, truth, items, annotators, passed_on)
 
 
@@ -232,7 +234,7 @@ def _answers(tables: list[Table], request: Request) -> Answers:
     return Answers(
         pd.concat(frames).fillna(""),
         sum((Counter(part.left_out) for part in parts.values()), Counter()),
-        [name for part in parts.values() for name in part.unlabelled],
+        pd.concat([part.unlabelled for part in parts.values()]),
         any(part.is_grid for part in parts.values()),
     )
 
@@ -251,7 +253,7 @@ def _annotations(
     rows = answers.frame
     if not given.all():
         rows, labels = rows[given], labels[given]
-    item, items = typed_ids(rows["item"], items, "items", answers.unlabelled)
+    item, items = typed_ids(rows["item"], items, "items", answers.unlabelled["item"].tolist())
     annotator, annotators = typed_ids(rows["annotator"], annotators, "annotators")
     if isinstance(truth, pd.DataFrame):
         truth = _typed_gold(truth, item, labels, notation)

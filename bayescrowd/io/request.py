@@ -36,12 +36,14 @@ class Answers:
     left_out
         How many rows were dropped, by reason.
     unlabelled
-        Items that a wide table lists with no answer yet.
+        The columns item and gold, for items that a wide table lists with no answer yet.
     is_grid
         Whether the table was wide, where "NA" is likely to stand for a gap.
     """
 
     frame: pd.DataFrame
     left_out: dict[str, int] = field(default_factory=dict)
-    unlabelled: Sequence[str] = ()
+    unlabelled: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["item", "gold"], dtype="str")
+    )
     is_grid: bool = False

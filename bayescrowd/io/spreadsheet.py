@@ -1,7 +1,9 @@
 """Write result tables in which users' text stays text, and never runs as a formula."""
 
+import csv
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +55,10 @@ def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
     ]
     names = [str(_inert(name)) for name in flat.columns]
     safe = pd.DataFrame(dict(enumerate(columns)))
-    return safe.to_csv(index=False, header=names, sep=separator, lineterminator="\n")
+    write = partial(safe.to_csv, index=False, header=names, sep=separator, lineterminator="\n")
+    text = write()
+    # A lone carriage return is left unquoted, and would start a row of its own.
+    return write(quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """The wide layout: one row an item, and one column an annotator."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import isfinite
 
 import numpy as np
 import pandas as pd
@@ -45,8 +46,9 @@ def read_wide(table: Table, request: Request) -> Answers:
     frame = _melt(table, items, columns, gold)
     if request.annotator is None and request.label is None:
         left_out |= _set_aside(table, [*keys, *columns, *gold])
-    unlabelled = items[(items != "") & ~items.isin(frame["item"].unique())]
-    return Answers(frame, left_out, unlabelled.tolist(), is_grid=True)
+    listed = pd.DataFrame({"item": items, "gold": table.ids(gold) if gold else ""})
+    unlabelled = listed[(items != "") & ~items.isin(frame["item"].unique())]
+    return Answers(frame, left_out, unlabelled, is_grid=True)
 
 
 def _set_aside(table: Table, used: list[str]) -> dict[str, int]:
@@ -56,13 +58,13 @@ def _set_aside(table: Table, used: list[str]) -> dict[str, int]:
 
 
 def _melt(table: Table, keys: pd.Series, columns: Sequence[str], gold: list[str]) -> pd.DataFrame:
+    cells = pd.concat([table[name] for name in columns], ignore_index=True)
+    cells = cells[cells != ""]
+    column, row = np.divmod(cells.index.to_numpy(), len(keys))
     shared = pd.DataFrame({"item": keys, "gold": table.ids(gold)} if gold else {"item": keys})
-    parts = [
-        shared[given].assign(annotator=name, label=table[name][given].array)
-        for name in columns
-        for given in [(table[name] != "").to_numpy()]
-    ]
-    return pd.concat(parts)
+    return shared.take(row).assign(
+        annotator=pd.array(columns, "str").take(column), label=cells.array
+    )
 
 
 def _column_of_annotators(table: Table, request: Request) -> str | None:
@@ -108,8 +110,8 @@ def _choose_columns(table: Table, request: Request, gold: list[str]) -> tuple[li
     if is_guess and (len(columns) < 2 or (keys and _has_repeats(table, keys))):
         raise table.error(f"The layout is unclear. {advice}.")
     names = pd.Series(columns, dtype="str")
-    are_labels = names.isin(pd.concat([table[name] for name in columns]).unique()).all()
-    if may_be_data and are_labels and not (np.diff(loose_numbers(names)) == 1).all():
+    is_counted = len(names) > 1 and (np.diff(loose_numbers(names)) == 1).all()
+    if may_be_data and not is_counted and all(_is_a_label(table, name, columns) for name in names):
         raise table.error(f"The first row looks like labels, and not like names. {advice}.")
     return keys, columns
 
@@ -148,34 +150,52 @@ def _item_columns(table: Table, free: list[str], listed: list[str], request: Req
 
 def _answer_columns(table: Table, names: list[str], request: Request, advice: str) -> list[str]:
     """Set aside summaries, notes and empty columns. Refuse any other that is unlike the rest."""
-    names = [
-        name
+    values = {
+        name: _values(table, name)
         for name in names
-        if not is_aside(name) and not is_name_for("item", name) and (table[name] != "").any()
-    ]
+        if not is_aside(name) and not is_name_for("item", name)
+    }
+    names = [name for name in values if values[name]]
     stems = Counter(map(_stem, names))
-    numeric = [name for name in names if _is_numeric(table[name])]
+    uses = Counter(value for found in values.values() for value in found)
+    number = dict(zip(uses, loose_numbers(pd.Series(list(uses), dtype="str")), strict=True))
+    numbers = {name: [number[v] for v in values[name] if isfinite(number[v])] for name in names}
+    numeric = {name: numbers[name] for name in names if 2 * len(numbers[name]) >= len(values[name])}
     if 2 * len(numeric) > len(names):
-        rated = {name for name in names if np.isfinite(loose_numbers(table[name])).any()}
-        names = [name for name in names if name in rated or stems[_stem(name)] > 1]
-        odd = [name for name in names if name not in numeric] + _out_of_range(table, numeric)
+        rated = {_stem(name) for name in names if numbers[name]}
+        names = [name for name in names if _stem(name) in rated]
+        odd = [name for name in names if name not in numeric] + _out_of_range(numeric)
     else:
-        values = {name: _values(table, name) for name in names}
-        uses = Counter(value for found in values.values() for value in found)
         odd = [name for name in names if all(uses[value] == 1 for value in values[name])]
     is_trusted = len(names) == 1 or (request.layout == "wide" and len(odd) == len(names))
     odd = [] if is_trusted else [name for name in odd if stems[_stem(name)] == 1]
-    odd += [name for name in names if name.startswith(UNNAMED) and name not in odd]
+    odd += [name for name in names if name.startswith(UNNAMED) or bare(name) in USUAL["label"]]
+    odd = list(dict.fromkeys(odd + _paired_series(names)))
     if odd or not names:
         doubt = f"{some(odd)} may not hold answers" if odd else "No column holds answers"
         raise table.error(f"{doubt}. {advice}.")
     return names
 
 
-def _out_of_range(table: Table, names: list[str]) -> list[str]:
+def _paired_series(names: list[str]) -> list[str]:
+    """Columns numbered in step, as worker1, answer1, worker2, answer2: two kinds of thing."""
+    series = defaultdict(list)
+    for name in names:
+        if numbers := re.findall(r"\d+", name):
+            series[_stem(name)].append(tuple(numbers))
+    uses = Counter(frozenset(numbers) for numbers in series.values())
+    paired = {
+        stem
+        for stem, numbers in series.items()
+        if len(numbers) > 1 and uses[frozenset(numbers)] > 1
+    }
+    return [name for name in names if _stem(name) in paired]
+
+
+def _out_of_range(numbers: dict[str, list[float]]) -> list[str]:
     """Columns such as a year or a length, whose numbers lie far from the others'."""
-    numbers = [loose_numbers(table[name]) for name in names]
-    lows, highs = np.array([[np.nanmin(found), np.nanmax(found)] for found in numbers]).T
+    names = list(numbers)
+    lows, highs = np.array([[min(found), max(found)] for found in numbers.values()]).T
     low, high = np.sort(lows)[len(names) // 2], np.sort(highs)[(len(names) - 1) // 2]
     reach = 2 * max(high - low, 2)
     return np.array(names)[(lows < low - reach) | (highs > high + reach)].tolist()
@@ -202,12 +222,16 @@ def _stem(name: str) -> str:
 
 
 def _values(table: Table, name: str) -> set[str]:
-    return set(table[name].str.casefold().unique()) - {"", *GAPS}
+    return {value.casefold() for value in table[name].unique().tolist()} - {"", *GAPS}
 
 
 def _shares_values(table: Table, name: str, others: Sequence[str]) -> bool:
     values = _values(table, name)
     return any(values & _values(table, other) for other in others)
+
+
+def _is_a_label(table: Table, text: str, columns: Sequence[str]) -> bool:
+    return any((table[name] == text).any() for name in columns)
 
 
 def _is_numeric(column: pd.Series) -> bool:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice, zip_longest
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -92,7 +93,7 @@ def _fit(rows: list[list[str]], request: Request) -> tuple[int, int]:
 
 
 def _regular_body(body: str, separator: str, width: int, start: int) -> Body | None:
-    """Read quickly where each line is one row of the same width. Otherwise give None."""
+    """Read quickly where all rows have one width and tidy quotes. Otherwise give None."""
     if '"' in body and f'{separator} "' in body:
         return None
     names = [str(at) for at in range(width)]
@@ -109,12 +110,17 @@ def _regular_body(body: str, separator: str, width: int, start: int) -> Body | N
         )
     except pa.ArrowInvalid:
         return None
+    lines = pd.RangeIndex(start, start + len(cells))
     if '"' in body and len(cells) != body.count("\n") + (not body.endswith("\n")):
-        return None
+        reader = csv.reader(_lines(body), delimiter=separator, strict=True)
+        try:
+            lines = pd.Index(np.array([0, *(reader.line_num for _ in reader)])[:-1] + start)
+        except csv.Error:
+            return None
     columns = [pd.Series(column, dtype="str") for column in cells.columns]
     if not body.isascii() or any(space in body for space in _SPACES.replace(separator, "")):
         columns = [column.str.strip() for column in columns]
-    return columns, pd.RangeIndex(start, start + len(cells))
+    return columns, lines
 
 
 def _any_body(body: str, separator: str, start: int) -> Body:

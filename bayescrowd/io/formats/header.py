@@ -30,7 +30,8 @@ def filled(row: Row) -> int:
 def is_comment(row: Row) -> bool:
     """A row that starts with #, unless that is a column's name, as "#" and "#id" are."""
     first = row[0] if row else ""
-    return first.startswith("#") and first != "#" and not is_name_for("item", first)
+    is_name = first == "#" or (" " not in first and is_name_for("item", first))
+    return first.startswith("#") and not is_name
 
 
 def header_row(rows: Sequence[Row], request: Request) -> int:
@@ -39,12 +40,16 @@ def header_row(rows: Sequence[Row], request: Request) -> int:
     full = (at for at, row in enumerate(rows) if 2 * filled(row) > fullest and not is_comment(row))
     best = next(full, 0)
     most = roles_named(rows[best], request)
-    for at, row in enumerate(rows):
-        if most >= SURELY_HEADER and at > best:
+    for at, row in sorted(enumerate(rows), key=lambda each: is_comment(each[1])):
+        if most >= SURELY_HEADER and (at > best or is_comment(row)):
             break
         named = roles_named(row, request)
-        is_fuller = filled(row) > filled(rows[best]) and not is_comment(row)
-        if named > most and (is_fuller or named >= SURELY_HEADER):
+        if is_comment(row):
+            # NumPy writes its header as a comment.
+            is_likelier = filled(row) == fullest and is_name_for("item", row[0])
+        else:
+            is_likelier = filled(row) > filled(rows[best])
+        if named > most and (is_likelier or named >= SURELY_HEADER):
             best, most = at, named
     return best
 

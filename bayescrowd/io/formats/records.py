@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from bayescrowd.errors import some
 from bayescrowd.io import limits
 from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.formats.header import roles_named
@@ -22,10 +23,8 @@ def read_json(source: str, text: str, request: Request) -> Table:
     """Read records, numbered by their lines or by their places in a list."""
     documents = list(_documents(text))
     _check_nesting([document for _, document in documents])
-    if len(documents) == 1:
-        line, whole = documents[0]
-        if (records := _records(whole, request)) is not None:
-            documents = list(enumerate(records, line))
+    if len(documents) == 1 and (listed := _records(documents[0][1], request)) is not None:
+        documents = list(enumerate(listed, 1))
     for number, record in documents:
         if not isinstance(record, dict):
             raise ValueError(
@@ -81,7 +80,10 @@ def _records(whole: Any, request: Request) -> list[Any] | None:
         return lists[0]
     if not any(isinstance(value, list | dict) for value in whole.values()):
         return [{"item": item, "label": label} for item, label in whole.items()]
-    return None
+    raise ValueError(
+        f"It is unclear what its keys ({some(whole)}) stand for. Save it as a list of records, "
+        "each with an item, an annotator and a label."
+    )
 
 
 def _by_column(whole: dict[str, Any]) -> list[Any] | None:

@@ -22,11 +22,10 @@ def read(table: Table, request: Request) -> Answers:
     """Each assignment's answer, or answers where one HIT shows several items."""
     # A requester rejects work in the file itself by filling in the last column.
     rejected = (table["AssignmentStatus"].str.casefold() == "rejected") | (table["Reject"] != "")
+    # MTurk writes {} for a field that was left empty.
+    table = replace(table, frame=table.frame.replace("{}", ""))
     pairs = _numbered_pairs(table, request)
-    if pairs:
-        requests = [replace(request, item=[item], label=[label]) for item, label in pairs]
-    else:
-        requests = [request]
+    requests = [replace(request, item=[item], label=[label]) for item, label in pairs]
     kept, left_out = table.without({"rejected": rejected})
     frames = [
         answers_frame(
@@ -34,12 +33,9 @@ def read(table: Table, request: Request) -> Answers:
             each,
             item=kept["HITId"],
             annotator=kept["WorkerId"],
-            # MTurk writes {} for a field that was left empty.
-            label=kept[question(table, each, table.starting("Answer."), "Answer.")].replace(
-                "{}", ""
-            ),
+            label=kept[question(table, each, table.starting("Answer."), "Answer.")],
         )
-        for each in requests
+        for each in requests or [request]
     ]
     return Answers(pd.concat(frames), left_out)
 
