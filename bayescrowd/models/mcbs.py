@@ -64,7 +64,7 @@ class MCBS(RatingModel):
     bias_sd: float = 0.25
     precision_shape: float = 3.0
     precision_rate: float | None = None
-    adversary: float = 0.02
+    adversary: float = 0.1
     tails: float | None = 16.0
     published: bool = False
     annotators: Mapping[Any, Mapping[str, float]] | Pairs = ()

@@ -70,7 +70,7 @@ class MCBSChain(Chain):
         self._fit, self._span, self._rng = start.estimate, start.span, rng
         fit, annotators = start.estimate, start.annotators()
         self._layout = gibbs.Layout(
-            count=fit.state.count,
+            workload=fit.state.workload,
             informed=np.union1d(fit.ratings.item, fit.anchored),
             anchored=fit.anchored,
             truth=fit.units.to_standard(fit.known[fit.anchored]),
@@ -97,7 +97,9 @@ class MCBSChain(Chain):
         fit, draw = self._fit, self._draw
         gibbs.advance(draw, fit.priors, fit.ratings, self._layout, self._sweeps, self._rng)
         # The published posterior is its own mirror image, so only one half is reported.
-        if self._symmetric and mirror_is_likelier(fit.priors, draw.adversary, fit.state.count > 0):
+        if self._symmetric and mirror_is_likelier(
+            fit.priors, draw.adversary, fit.state.workload > 0
+        ):
             for values in (draw.percept, draw.moments[:, 0], draw.bias):
                 values *= -1
             draw.adversary[:] = ~draw.adversary

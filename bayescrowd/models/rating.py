@@ -85,7 +85,7 @@ class RatingModel(GraphModel):
     """
 
     kind = "ratings"
-    hooks = ("graph", "response", "percept_prior", "units")
+    hooks = ("graph", "response", "percept_prior")
 
     @abstractmethod
     def response(self, crowd: RatingCrowd) -> Response:

@@ -81,6 +81,8 @@ def log_probability(
     rating = units.to_standard(label)
     errors = pt.stack([rating, 2 * units.pivot - rating][:sides]) - expected
     own = log_noise(errors, noise, tails if heavy else None) - pt.log(units.spread)
+    if sides == 1:
+        return own[0]
     joint = log_sides + total(own, annotator, log_sides.shape[1])
     log_chances = joint - log_sum(joint, axis=0)
     count = total(pt.ones_like(rating), annotator, log_sides.shape[1])

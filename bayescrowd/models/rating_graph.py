@@ -163,9 +163,9 @@ def _checked(spec: RatingModel, crowd: RatingCrowd) -> Response:
 
 def _rows(response: Response, annotator: Tensor, rating: Tensor, pivot: Tensor) -> Rows:
     sides = [rating] if response.adversary is None else [rating, 2 * pivot - rating]
-    each = (response.slope, response.intercept, response.noise)
+    noise, slope, intercept = (tensor[annotator] for tensor in response[:3])
     tails = None if response.tails is None else response.tails[annotator]
-    return Rows(pt.stack(sides), *(tensor[annotator] for tensor in each), tails)
+    return Rows(pt.stack(sides), slope, intercept, noise, tails)
 
 
 def _log_sides(adversary: Tensor | None, size: int) -> Tensor:
@@ -208,7 +208,7 @@ def _observe(
         "label",
         response.intercept[annotator] + response.slope[annotator] * percept,
         response.noise[annotator],
-        response.tails[annotator] if heavy else pt.ones_like(percept),
+        pt.ones_like(percept) if response.tails is None else response.tails[annotator],
         annotator,
         _log_sides(response.adversary, response.noise.shape[0]),
         adversary,

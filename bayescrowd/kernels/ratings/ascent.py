@@ -45,7 +45,7 @@ class State(NamedTuple):
     from_known: np.ndarray  # item x 2
     response: np.ndarray  # annotator x side x 6
     adversary: np.ndarray  # annotator: the probability of side 1
-    count: np.ndarray  # annotator
+    workload: np.ndarray  # annotator: their number of ratings
     crowd: np.ndarray  # 3
     sums: np.ndarray  # annotator x side x 7: work space
 
@@ -102,25 +102,25 @@ def update_annotators(state: State, priors: Priors, ratings: Ratings) -> None:
     """Update every annotator. One with no rating gets the prior."""
     tails, sums = priors.tails, state.sums
     sums[:] = 0.0
-    state.count[:] = 0
+    state.workload[:] = 0
     for row in range(len(ratings.value)):
         item, who = ratings.item[row], ratings.annotator[row]
         mean, variance = state.mean[item], 0.0 if priors.published else state.variance[item]
-        state.count[who] += 1
+        state.workload[who] += 1
         for side in range(2):
             y = 2 * ratings.pivot - ratings.value[row] if side else ratings.value[row]
             weight = _weight(state.response[who, side], mean, variance, y, tails)
             add_to_sums(sums[who, side], weight, mean, variance, y)
             if np.isfinite(tails):  # the weights' own share of the objective
                 sums[who, side, 6] += ((tails + 1) * np.log(weight) - tails * weight) / 2
-    for who in range(len(state.count)):
+    for who in range(len(state.workload)):
         odds = priors.adversary[who] / (1 - priors.adversary[who])
         lead = 0.0
         for side in range(2):
             response, seen = state.response[who, side], read_sums(sums[who, side])
-            score = _fit_response(response, seen, state.count[who], priors, who, state.crowd)
+            score = _fit_response(response, seen, state.workload[who], priors, who, state.crowd)
             lead += (score + sums[who, side, 6]) * (2 * side - 1)
-        odds *= np.exp(min(lead, 500.0)) if state.count[who] else 1.0
+        odds *= np.exp(min(lead, 500.0)) if state.workload[who] else 1.0
         state.adversary[who] = odds / (1 + odds)
 
 
@@ -184,7 +184,7 @@ def update_crowd(state: State, priors: Priors) -> None:
     Ratings cannot tell a stretch or shift of all percepts from the opposite one of all annotators.
     Annotators with tighter priors count for more in the average.
     """
-    rated = [who for who in range(len(state.count)) if state.count[who]]
+    rated = [who for who in range(len(state.workload)) if state.workload[who]]
     if not len(rated):
         return
     wanted = found = moment = inertia = noise_shape = noise_rate = outlooks = 0.0

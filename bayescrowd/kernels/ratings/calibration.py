@@ -89,8 +89,8 @@ def _climb(
 ) -> tuple[float, float, float, np.ndarray]:
     """Fisher scoring from a given line.
 
-    The leftover allows for the doubt about the other two, and aims at its posterior mean: its mode
-    would make intervals too short.
+    The leftover allows for the doubt about the other two. Its mode would make intervals too short,
+    so it aims at the posterior mean: of the sd for one item, and of the variance for many.
     """
     covariance = np.zeros((2, 2))
     for _ in range(500):
@@ -98,7 +98,7 @@ def _climb(
         to_shift, to_stretch = -pull * shift, -pull * (stretch - 1)
         of_shift, of_both, of_stretch = pull, 0.0, pull
         tail = leftover**2 / (TAILS * LEFTOVER_SCALE**2 * (1 + stretch**2) + leftover**2)
-        widen, narrow = 2.0, (TAILS + 1) * tail
+        widen, narrow = 3 - 5 / (len(anchors.truth) + 4), (TAILS + 1) * tail
         to_stretch += (narrow - 1) * stretch / (1 + stretch**2)
         for at in range(len(anchors.truth)):
             mean = anchors.mean[at]

@@ -55,7 +55,7 @@ class Estimate:
             from_known=np.zeros((items, 2)),
             response=np.zeros((annotators, 2, 6)),
             adversary=priors.adversary.copy(),
-            count=np.zeros(annotators, np.int64),
+            workload=np.zeros(annotators, np.int64),
             crowd=np.array([0, item_precision, NOISE_SHAPE / (NOISE_RATE * item_precision)]),
             sums=np.zeros((annotators, 2, 7)),
         )
@@ -81,7 +81,7 @@ class Estimate:
         before = state.mean.copy()
         update_annotators(state, priors, self.ratings)
         clamped = priors.published and len(self.anchored) > 0
-        if not clamped and mirror_is_likelier(priors, state.adversary, state.count > 0):
+        if not clamped and mirror_is_likelier(priors, state.adversary, state.workload > 0):
             self._mirror()
         if not priors.published:
             update_crowd(state, priors)
@@ -146,7 +146,7 @@ class Estimate:
     def _convert(self, units: Units) -> None:
         """Restate the fit in new units, since those of a growing set of ratings drift."""
         old, self.units, state = self.units, units, self.state
-        if old == units or not state.count.any():
+        if old == units or not state.workload.any():
             return
         factor, offset = old.spread / units.spread, units.to_standard(old.centre)
         state.mean[:] = factor * state.mean + offset

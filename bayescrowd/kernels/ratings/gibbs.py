@@ -50,7 +50,7 @@ class Draw(NamedTuple):
 class Layout(NamedTuple):
     """What stays fixed. Whatever no data touch is drawn last, from its prior, which mixes best."""
 
-    count: np.ndarray  # annotator
+    workload: np.ndarray  # annotator: their number of ratings
     informed: np.ndarray  # the items that are rated or known
     anchored: np.ndarray  # the known items
     truth: np.ndarray  # of those
@@ -70,9 +70,11 @@ def advance(
 ) -> None:
     """Run some sweeps."""
     for _ in range(sweeps):
-        _draw_outlooks(draw, priors, rng)
-        if len(layout.informed) and not (priors.published and len(layout.anchored)):
+        floating = len(layout.informed) > 0 and not (priors.published and len(layout.anchored) > 0)
+        if floating:
             _shift_all(draw, priors, layout, rng)
+        _draw_outlooks(draw, priors, rng)
+        if floating:
             _stretch_all(draw, priors, layout, rng)
         if not priors.published:
             _draw_crowd(draw, priors, layout, rng)
@@ -136,7 +138,7 @@ def _draw_annotators(
         shape = priors.precision_shape[who]
         rate = precision_rate(priors, who, draw.crowd[TYPICAL_NOISE])
 
-        if layout.count[who]:
+        if layout.workload[who]:
             sums = reflected if draw.adversary[who] else honest
             outlook = draw.outlook[who]
             linear, quadratic = scale_terms(sums, outlook, draw.bias[who] - scale * outlook)
@@ -161,7 +163,7 @@ def _draw_annotators(
         bias = (other if adversary else bias) + np.sqrt(variance) * rng.standard_normal()
 
         error = squared_error(reflected if adversary else honest, scale, bias)
-        gamma = rng.standard_gamma(shape + layout.count[who] / 2)
+        gamma = rng.standard_gamma(shape + layout.workload[who] / 2)
         draw.precision[who] = gamma / (rate * scale**2 + error / 2)
         draw.scale[who], draw.bias[who], draw.adversary[who] = scale, bias, adversary
 
@@ -245,7 +247,7 @@ def _draw_crowd(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Gener
     for item in layout.informed:
         squares += (draw.percept[item] - crowd[ITEM_MEAN]) ** 2
     for who in range(len(draw.scale)):
-        if layout.count[who]:
+        if layout.workload[who]:
             count += 1
             squares += (draw.outlook[who] / priors.bias_sd[who]) ** 2
     crowd[ITEM_PRECISION] = rng.standard_gamma(ITEM_SHAPE + NOISE_SHAPE + count / 2) / (
@@ -253,7 +255,7 @@ def _draw_crowd(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Gener
     )
     shape, rate = NOISE_SHAPE, NOISE_RATE * crowd[ITEM_PRECISION]
     for who in range(len(draw.scale)):
-        if layout.count[who] and np.isnan(priors.precision_rate[who]):
+        if layout.workload[who] and np.isnan(priors.precision_rate[who]):
             shape += priors.precision_shape[who]
             rate += priors.precision_shape[who] * draw.precision[who] * draw.scale[who] ** 2
     crowd[TYPICAL_NOISE] = rng.standard_gamma(shape) / rate
@@ -276,10 +278,11 @@ def _shift_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Genera
     precision = 0.0 if priors.published else ITEM_MEAN_SD**-2
     pull = -precision * draw.crowd[ITEM_MEAN]
     for who in range(len(draw.scale)):
-        if layout.count[who]:
-            weight = 1 / bias_parts(priors, who, draw.crowd[ITEM_PRECISION])[0]
-            precision += weight
-            pull += weight * draw.outlook[who]
+        if layout.workload[who]:
+            outlook_prior, habit_prior = bias_parts(priors, who, draw.crowd[ITEM_PRECISION])
+            weight = draw.scale[who] / (outlook_prior * draw.scale[who] ** 2 + habit_prior)
+            precision += weight * draw.scale[who]
+            pull += weight * draw.bias[who]
     shift = pull / precision + rng.standard_normal() / np.sqrt(precision)
     if priors.published:
         for item in layout.informed:
@@ -291,7 +294,6 @@ def _shift_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Genera
         draw.percept[item] += shift
     for who in range(len(draw.scale)):
         draw.bias[who] -= shift * draw.scale[who]
-        draw.outlook[who] -= shift
     draw.crowd[ITEM_MEAN] += shift
 
 
@@ -301,7 +303,7 @@ def _stretch_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Gene
     crowd = draw.crowd
     power = linear = quadratic = inverse = least = 0.0
     for who in range(len(draw.scale)):
-        if not layout.count[who]:
+        if not layout.workload[who]:
             continue
         power += priors.scale_shape[who]
         linear -= priors.scale_rate[who] * draw.scale[who]

@@ -21,7 +21,8 @@ class Units(NamedTuple):
         middle, guess = (0.0, 1.0) if scale is None else (sum(scale) / 2, (scale[1] - scale[0]) / 4)
         if not len(ratings):
             return cls(float(middle), float(guess), 0.0)
-        ends = [len(ratings) // 20, -1 - len(ratings) // 20]
+        skipped = (len(ratings) + 15) // 20
+        ends = [skipped, -1 - skipped]
         low, high = np.partition(ratings, ends)[ends]
         if low < high:
             ratings = ratings.clip(low - 2 * (high - low), high + 2 * (high - low))
