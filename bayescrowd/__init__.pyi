@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import testing as testing
 from .active.state import State as State
 from .active.stopping import MinConfidence as MinConfidence
 from .active.stopping import MinPrecision as MinPrecision
@@ -8,6 +9,7 @@ from .active.strategies import OCBSPlus as OCBSPlus
 from .active.strategies import Strategy as Strategy
 from .active.suggestions import suggest as suggest
 from .annotations import Annotations as Annotations
+from .campaign.collection import Campaign as Campaign
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataWarning as DataWarning
 from .experiments.replays import replay as replay
@@ -41,4 +43,13 @@ from .saving import save as save
 from .workflow.agreement import krippendorff_alpha as krippendorff_alpha
 from .workflow.checks import Check as Check
 from .workflow.checks import check as check
+from .workflow.comparison import compare as compare
+from .workflow.diagnostics import Diagnosis as Diagnosis
+from .workflow.diagnostics import diagnose as diagnose
+from .workflow.folds import kfold as kfold
+from .workflow.likelihood import log_likelihood as log_likelihood
+from .workflow.likelihood import loo as loo
 from .workflow.metrics import evaluate as evaluate
+from .workflow.prediction import predict as predict
+from .workflow.reports import annotator_report as annotator_report
+from .workflow.reports import item_report as item_report

@@ -24,6 +24,11 @@ class Peers:
         self._pair = pd.factorize(self._item * problem.n_annotators + problem.annotator)[0]
         self.count = self.total(np.ones(len(self._item)))
 
+    @property
+    def share(self) -> np.ndarray:
+        """Each label's share of all that its annotator gave its item."""
+        return 1 / np.bincount(self._pair)[self._pair]
+
     def total(self, values: np.ndarray) -> np.ndarray:
         """For each label, the sum of `values` over its peers."""
         by_item, by_pair = (np.bincount(key, values)[key] for key in (self._item, self._pair))

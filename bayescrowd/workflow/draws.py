@@ -28,14 +28,19 @@ def has_graph(fit: Fit) -> bool:
     return isinstance(fit.model, GraphModel)
 
 
-def graph_of(fit: Fit, problem: Problem | None = None) -> "Graph":
-    """The graph of the fit's model, by default for the labels that it saw."""
+def require_graph(fit: Fit) -> None:
+    """Refuse a fit whose model has no graph."""
     if not has_graph(fit):
         raise ValueError(
             f"{fit.model.name} has no graph that says how labels arise, so it cannot predict them. "
             "Fit a model that has one, such as bc.IBCC() or bc.MCBS(). bc.evaluate(fit) scores any "
             "fit against gold."
         )
+
+
+def graph_of(fit: Fit, problem: Problem | None = None) -> "Graph":
+    """The graph of the fit's model, by default for the labels that it saw."""
+    require_graph(fit)
     return fit.model.graph(fit.problem if problem is None else problem)
 
 

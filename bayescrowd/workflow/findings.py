@@ -1,0 +1,126 @@
+"""What can be wrong with the design of a job, or with the consensus, whatever the inference."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from bayescrowd.annotations import Problem
+from bayescrowd.errors import counted, some
+from bayescrowd.result import Belief, ClassBelief
+from bayescrowd.result.belief import leaders
+from bayescrowd.workflow.agreement import Peers
+
+FEW_LABELS, MOST_BY_STRANGERS = 3, 0.1
+CLEAR_UNANIMITY, MOST_OVERTURNED = 4, 0.05
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault of a fit.
+
+    Attributes
+    ----------
+    kind
+        A fixed name for it; `diagnose` lists them.
+    message, remedy
+        What is wrong, and what to do.
+    names
+        All the variables, chains, annotators or items that it concerns.
+    """
+
+    kind: str
+    message: str
+    remedy: str
+    names: tuple = ()
+
+
+def design_findings(problem: Problem) -> Iterator[Finding]:
+    """Annotators whom the labels cannot judge, or cannot set beside each other."""
+    count = np.bincount(problem.annotator, minlength=problem.n_annotators)
+    checkable = (Peers(problem).count > 0) | problem.is_known[problem.item]
+    checked = np.bincount(problem.annotator[checkable], minlength=problem.n_annotators)
+    alone = (count > 0) & (checked == 0)
+    if alone.any():
+        names = problem.annotators[alone]
+        yield Finding(
+            "isolated_annotators",
+            f"No item of {counted(len(names), 'annotator')} has another's label ({some(names)}), "
+            "so nothing shows whether they are right.",
+            "Have someone else label some of their items, or give some as known=.",
+            tuple(names),
+        )
+    if len(groups := _groups(problem)) > 1:
+        listed = "; ".join(f"{len(group)} with {some(group, 2)}" for group in groups[:3])
+        yield Finding(
+            "disconnected_groups",
+            f"The annotators form {len(groups)} groups that share no item ({listed}), so a bias "
+            "that one group shares cannot be told from a difference in its items.",
+            "Give some items to members of every group, or give each group some known= items.",
+            tuple(map(tuple, groups)),
+        )
+    thin = ~alone & (checked < FEW_LABELS)
+    # A few passers-by are in every real crowd, and matter only if much rests on them.
+    if count[thin].sum() <= MOST_BY_STRANGERS * count.sum():
+        thin = count == 0
+    if thin.any():
+        names = problem.annotators[thin]
+        yield Finding(
+            "prior_only_annotators",
+            f"What the fit says of {counted(len(names), 'annotator')} is mostly the prior "
+            f"({some(names)}): under {FEW_LABELS} of their labels can be checked. They gave "
+            f"{count[thin].sum() / max(count.sum(), 1):.0%} of all labels.",
+            "Do not rank or dismiss them yet. Ask them for more labels, or use a model that "
+            "learns its prior from the crowd, such as bc.HardItems() or bc.MCBS().",
+            tuple(names),
+        )
+
+
+def _groups(problem: Problem) -> list[list]:
+    """Groups of two or more who are linked by items, largest first. Known truth links them too."""
+    people, hub = problem.n_annotators, problem.n_annotators + problem.n_items
+    item = np.where(problem.is_known[problem.item], hub, people + problem.item)
+    links = sparse.coo_array((np.ones(len(item)), (problem.annotator, item)), (hub + 1, hub + 1))
+    component = connected_components(links, directed=False)[1][:people]
+    groups = problem.annotators.groupby(component).values()
+    return sorted((list(group) for group in groups if len(group) > 1), key=len, reverse=True)
+
+
+def overturned_findings(problem: Problem, belief: Belief) -> Iterator[Finding]:
+    """Items on which every annotator says one thing and the consensus another."""
+    people = np.bincount(problem.item, Peers(problem).share, problem.n_items).round()
+    if isinstance(belief, ClassBelief):
+        votes = problem.votes()
+        unanimous = (votes > 0).sum(axis=1) == 1
+        against = ~(leaders(belief.probabilities) & (votes > 0)).any(axis=1)
+    else:
+        unanimous, against = _rated_against(problem, belief.mean)
+    unanimous &= (people > 1) & ~problem.is_known
+    overturned = unanimous & against
+    # Two or three poor annotators are rightly overruled now and then.
+    if overturned.sum() <= MOST_OVERTURNED * unanimous.sum():
+        overturned &= people >= CLEAR_UNANIMITY
+    if overturned.any():
+        names = problem.items[overturned]
+        yield Finding(
+            "unanimous_overturned",
+            f"The consensus goes against every annotator on {len(names):,} of "
+            f"{counted(int(unanimous.sum()), 'item')} that they agree on ({some(names)}).",
+            "Look at those items. If the annotators are right, check known= and the priors, and "
+            "use a prior that trusts annotators more.",
+            tuple(names),
+        )
+
+
+def _rated_against(problem: Problem, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether all an item's ratings are well to one side of typical, and its consensus is not."""
+    count = np.diff(problem.starts)
+    if not count.any():
+        return count > 0, count > 0
+    gap = problem.label - problem.label.mean()
+    sides = np.sign(gap) * (np.abs(gap) > gap.std() / 2)
+    side = np.bincount(problem.item, sides, problem.n_items) / np.maximum(count, 1)
+    centre, spread = mean[count > 0].mean(), mean[count > 0].std()
+    return np.abs(side) == 1, side * (mean - centre) < -spread / 2
