@@ -1,0 +1,1 @@
+"""Live collection by ask and tell, kept in one SQLite file."""
