@@ -12,6 +12,8 @@ from .annotations import Annotations as Annotations
 from .campaign.collection import Campaign as Campaign
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataWarning as DataWarning
+from .experiments.grids import replay_grid as replay_grid
+from .experiments.grids import replay_of as replay_of
 from .experiments.replays import replay as replay
 from .experiments.run import ReplayRun as ReplayRun
 from .experiments.starts import starting_subset as starting_subset

@@ -18,9 +18,10 @@ def summarise(result: xr.Dataset | Mapping[str, xr.Dataset], at: int | None = No
     Parameters
     ----------
     result
-        What `replay` returned, or several of them by name.
+        What `replay` or `replay_grid` returned, or several of them by name.
     at
-        A number of labels; by default the end, where the totals are given too.
+        A number of labels; by default the end, where the totals are given too. For a grid it may
+        go by data set, as in ``2 * grid["items"]``; a replay that does not span it gives NaN.
     """
     if not isinstance(result, xr.Dataset):
         tables = {name: summarise(each, at) for name, each in result.items()}
@@ -115,14 +116,16 @@ def _metric(result: xr.Dataset, metric: str | None) -> xr.DataArray:
     if name not in result:
         raise ValueError(f"This replay has no {name!r}. It has {some(result.data_vars, 10)}.")
     if others := set(result[name].dims) - {"run", "annotations"}:
-        raise ValueError(
-            f"Choose one replay first, with .sel() along {some(sorted(map(str, others)))}."
-        )
+        along = f".sel() along {some(sorted(map(str, others)))}"
+        how = "bc.replay_of(grid, dataset, strategy)" if "point" in others else along
+        raise ValueError(f"Choose one replay first, with {how}.")
     return result[name].transpose("run", ...)
 
 
 def _at(result: xr.Dataset, at: int | None) -> xr.Dataset:
     """The values at the last point not past `at`."""
+    if "point" in result.dims:
+        return _grid_at(result, at)
     if at is None:
         return result.isel(annotations=-1, drop=True)
     axis = result["annotations"].to_numpy()
@@ -130,3 +133,12 @@ def _at(result: xr.Dataset, at: int | None) -> xr.Dataset:
         raise ValueError(f"at= must lie from {axis[0]:,} to {axis[-1]:,}, where the curves run.")
     curves = [name for name in result.data_vars if "annotations" in result[name].dims]
     return result[curves].sel(annotations=at, method="ffill", drop=True)
+
+
+def _grid_at(grid: xr.Dataset, at: int | None) -> xr.Dataset:
+    if at is None:
+        return grid.isel(point=-1)
+    axis = grid["annotations"]
+    passed = (axis <= at).sum("point")
+    curves = [name for name in grid.data_vars if "point" in grid[name].dims]
+    return grid[curves].isel(point=passed - 1).where((passed > 0) & (at <= axis.max("point")))
