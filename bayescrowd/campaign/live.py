@@ -59,4 +59,4 @@ class LiveFit:
             columns = [np.concatenate(parts) for parts in zip(columns, new, strict=True)]
         rows = standing(columns[0], columns[1])
         problem = old.with_labels(*(column[rows] for column in columns))
-        self._online, self.is_fresh = OnlineFit(self._solver(problem), problem), True
+        self._online, self.is_fresh = OnlineFit(self._solver, problem), True

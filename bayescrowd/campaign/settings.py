@@ -77,7 +77,9 @@ class Settings:
             return int(code)
         assert self.scale is not None
         low, high = self.scale
-        rating: Any = plain(labels.as_numbers(pd.Index([label]))[0] if isinstance(label, str) else label)
+        rating: Any = plain(
+            labels.as_numbers(pd.Index([label]))[0] if isinstance(label, str) else label
+        )
         is_number = isinstance(rating, int | float) and not isinstance(rating, bool)
         if not (is_number and low <= rating <= high):
             raise ValueError(f"Give a rating from {low:g} to {high:g}, not {some([label])}.")

@@ -18,9 +18,6 @@ from bayescrowd.experiments.replays import Curve, record
 from bayescrowd.experiments.run import ReplayRun
 from bayescrowd.models.base import Model
 
-type Source = str | Annotations
-type Sources = Source | Iterable[str] | Mapping[str, Source]
-
 RELEASE = version("bayescrowd")
 KEYWORDS = ("model", "strategy", "budget", "stop", "start", "every")
 
@@ -54,7 +51,8 @@ def checked_cell(dataset: str, strategy: str, data: Annotations, keywords: dict[
     with _noting(dataset, strategy):
         if keywords["every"] is not None:
             require_whole("every", keywords["every"], 1)
-        trial = ReplayRun(data, **arguments | {"start": 0})
+        unstarted: dict[str, Any] = {**arguments, "start": 0}
+        trial = ReplayRun(data, **unstarted)
         trial.scores()
     arguments |= {"model": trial.model, "strategy": trial.strategy}
     return Cell(dataset, strategy, arguments, keywords["every"])
@@ -65,7 +63,9 @@ def cell_keys(cells: Iterable[Cell], data: Mapping[str, Annotations]) -> dict[Ce
     digests = {}
     for name, each in data.items():
         problem = each.problem()
-        digests[name] = fingerprint([each.gold, [getattr(problem, f.name) for f in fields(problem)]])
+        digests[name] = fingerprint(
+            [each.gold, [getattr(problem, f.name) for f in fields(problem)]]
+        )
     return {
         cell: fingerprint(
             [cell.release, digests[cell.dataset], sorted(cell.arguments.items()), cell.every]
@@ -74,12 +74,12 @@ def cell_keys(cells: Iterable[Cell], data: Mapping[str, Annotations]) -> dict[Ce
     }
 
 
-def named_data(sources: Sources) -> dict[str, Annotations]:
+def named_data(sources: Any) -> dict[str, Annotations]:
     """Load the data sets that are given by name."""
     if isinstance(sources, Annotations):
         sources = {"data": sources}
     if not isinstance(sources, Mapping):
-        names = list(sources) if pd.api.types.is_list_like(sources) else [sources]
+        names: list[Any] = list(sources) if pd.api.types.is_list_like(sources) else [sources]
         sources = {name: name for name in names} if all(isinstance(n, str) for n in names) else {}
     _require_names(sources, "datasets= takes catalogue names, or a dict of Annotations by name.")
     for name, source in sources.items():

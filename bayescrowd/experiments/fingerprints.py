@@ -4,6 +4,7 @@ A pickle will not do: it holds a module's function by name alone, and a notebook
 """
 
 import copyreg
+import dis
 import site
 import sys
 import sysconfig
@@ -98,29 +99,32 @@ def _library_name(module: str) -> tuple[str, str]:
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
-    parts = [function.__code__, function.__defaults__, function.__kwdefaults__]
+    parts: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__]
     is_library = _is_library(function.__globals__.get("__name__"))
     if is_library and "<locals>" not in function.__qualname__ and _is_library(function.__module__):
         return [_library_name(function.__module__), function.__qualname__, function.__code__]
     captured = [_content(cell) for cell in function.__closure__ or ()]
     parts += [captured, vars(function)]
-    if is_library:
-        return parts
-    names = sorted(set(_names(function.__code__)))
-    # A user's own module counts by the members that the code names, however it was imported.
-    scopes = [function.__globals__]
-    found = [*captured, *(sys.modules.get(name) for name in names)]
-    while scopes or found:
-        if scopes:
-            scope = scopes.pop()
-            parts.append({name: scope[name] for name in names if name in scope})
-            found += parts[-1].values()
-        elif isinstance(module := found.pop(), ModuleType) and not (
-            _is_library(module.__name__) or any(module is part for part in parts)
+    return parts if is_library else [*parts, *_named_values(function, captured)]
+
+
+def _named_values(function: FunctionType, captured: list[Any]) -> Iterator[dict[str, Any]]:
+    """The globals that a function reads, and the members that it names of a user's modules."""
+    steps = [step for step in _instructions(function.__code__) if step.opcode in dis.hasname]
+    names = sorted({step.argval for step in steps})
+    read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    imported = [sys.modules.get(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
+    scope = function.__globals__
+    yield (values := {name: scope[name] for name in sorted(read) if name in scope})
+    found, visited = [*captured, *imported, *values.values()], set()
+    while found:
+        module = found.pop()
+        if isinstance(module, ModuleType) and not (
+            module in visited or _is_library(module.__name__)
         ):
-            parts.append(module)
-            scopes.append(vars(module))
-    return parts
+            visited.add(module)
+            yield (values := {name: vars(module)[name] for name in names if name in vars(module)})
+            found += values.values()
 
 
 def _content(cell: Any) -> Any:
@@ -130,11 +134,11 @@ def _content(cell: Any) -> Any:
         return None
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _instructions(constant)
 
 
 def _class_parts(kind: type) -> list[Any]:

@@ -1,7 +1,7 @@
 """Grids of data sets x strategies x runs, as one Dataset."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.errors import require_whole, some
 from bayescrowd.experiments import cells
-from bayescrowd.experiments.cells import Cell, Sources
+from bayescrowd.experiments.cells import Cell
 from bayescrowd.experiments.replays import Curve, combine
 from bayescrowd.experiments.store import RunStore
 from bayescrowd.experiments.workers import Job, locally, on_cluster
@@ -28,7 +28,7 @@ _CELL = ("dataset", "strategy")
 
 
 def replay_grid(
-    datasets: Sources,
+    datasets: str | Annotations | Iterable[str] | Mapping[str, str | Annotations],
     strategies: Mapping[str, Any],
     runs: int = 10,
     budget: int | Mapping[str, int] | None = None,
@@ -77,7 +77,7 @@ def replay_grid(
         if client is not None:
             raise ValueError("Give workers= for local processes or client= for Dask, not both.")
     entries, data = cells.named_keywords(strategies), cells.named_data(datasets)
-    shared = {"budget": budget, "stop": stop, "seed": seed, "start": start}
+    shared: dict[str, Any] = {"budget": budget, "stop": stop, "seed": seed, "start": start}
     shared |= {"cost": cost, "known": known, "every": every}
     grid = [
         cells.checked_cell(name, strategy, data[name], cells.for_dataset(shared | own, name, data))

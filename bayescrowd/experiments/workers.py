@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import nullcontext
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import loky
 
@@ -32,8 +32,10 @@ def locally(jobs: Sequence[Job], data: Mapping[str, Annotations], workers: int |
         futures = {pool.submit(play, data[job[0].dataset], *job): job for job in jobs}
         for future in loky.as_completed(futures):
             yield futures[future], future.result()
-    finally:
+    except BaseException:
         pool.shutdown(kill_workers=True)
+        raise
+    pool.shutdown()
 
 
 def on_cluster(
@@ -48,8 +50,9 @@ def on_cluster(
         raise TypeError(f"client= takes a Dask Client or its scheduler's address, not {client!r}.")
     if not jobs:
         return
-    connect = isinstance(client, str)
-    with Client(client, set_as_default=False) if connect else nullcontext(client) as cluster:
+    own = Client(client, set_as_default=False) if isinstance(client, str) else None
+    cluster: Any = own or client
+    with own or nullcontext():
         # As tasks and not scattered, so that the scheduler can make them again if a worker dies.
         shared = {
             name: cluster.submit(copy, data[name], pure=False)
