@@ -115,7 +115,7 @@ class Selector:
         return self._table(requests)
 
     def _hand_out(self, item: int, free: np.ndarray, most: int) -> list[Request]:
-        handed = []
+        handed: list[Request] = []
         for request in self._strategy.assign(self._state, self._pool, item, free, self._rng)[:most]:
             if not handed or request.annotator in self._pool.annotators_for(request.item):
                 self.reserve(request.item, request.annotator)

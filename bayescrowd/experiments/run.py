@@ -74,7 +74,7 @@ class ReplayRun:
         seen = recorded.with_labels(
             recorded.item[rows], recorded.annotator[rows], recorded.label[rows]
         )
-        self._online = OnlineFit((_solvers or self.model.solver)(seen), seen)
+        self._online = OnlineFit(_solvers or self.model.solver_maker(), seen)
         self.strategy = resolve(strategy, self._online.solver.belief)
         prices = self.strategy.costs if cost is None else cost
         self.state = State.of(self._online.solver.belief, seen, prices)
@@ -128,7 +128,7 @@ class ReplayRun:
         self.state.counts[item] += 1
         swept = self._online.add(item, annotator, self._recorded.label[self._pool.taken[-1]])
         if self.labels == len(self._data):
-            self._online.settle()
+            self._online.restart()
         self.state.belief = self._online.solver.belief
         self._selector.rescore(None if swept else item)
         return True

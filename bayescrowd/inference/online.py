@@ -1,23 +1,30 @@
 """Keep a point fit up to date as labels arrive one by one."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
 from bayescrowd.annotations import Problem
 from bayescrowd.inference.solver import Solver
 
+RESTART_GROWTH = 1.3
+RESTART_STRIDES = 30
+
 
 class OnlineFit:
-    """A new label updates its own item at once; every so many labels, a sweep updates the rest."""
+    """A new label updates its own item at once; every so many labels, a sweep updates the rest.
 
-    def __init__(self, solver: Solver, problem: Problem) -> None:
-        self.solver = solver
+    Sweeps alone can stay in a mode that the first few labels chose. So the fit starts afresh each
+    time the labels have grown by 30%, which adds only a constant to the cost of a label.
+    """
+
+    def __init__(self, solvers: Callable[[Problem], Solver], problem: Problem) -> None:
+        self._solvers = solvers
         self._merged = problem
         self._recent: dict[int, list[tuple[int, float]]] = defaultdict(list)
-        self._interval = max(1, round(solver.sweep_every * problem.n_items))
-        self._since_sweep = 0
-        self.settle()
+        self.restart()
+        self._interval = max(1, round(self.solver.sweep_every * problem.n_items))
 
     @property
     def problem(self) -> Problem:
@@ -47,11 +54,17 @@ class OnlineFit:
         self._since_sweep += 1
         if self._since_sweep < self._interval:
             return False
-        self._since_sweep = 0
-        self.solver.sweep(self.problem)
+        if len(self.problem.label) >= self._restart_at:
+            self.restart(RESTART_STRIDES)
+        else:
+            self.solver.sweep(self.problem)
+            self._since_sweep = 0
         return True
 
-    def settle(self) -> None:
-        """Sweep until the fit has converged on the labels so far."""
+    def restart(self, limit: int | None = None) -> None:
+        """Fit the labels so far from the start, as `Model.fit` would."""
+        problem = self.problem
+        self.solver = self._solvers(problem)
+        self.solver.solve(problem, limit=limit)
         self._since_sweep = 0
-        self.solver.solve(self.problem)
+        self._restart_at = RESTART_GROWTH * max(len(problem.label), problem.n_items / 2)

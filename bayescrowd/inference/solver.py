@@ -37,11 +37,15 @@ class Solver(ABC):
         """The names along any dimension of its own. Unnamed ones count from 0."""
         return {}
 
-    def solve(self, problem: Problem, progress: bool = False) -> bool:
-        """Sweep until the estimates settle. False if they never did."""
+    def stride(self, problem: Problem) -> bool:
+        """A sweep, or anything that gets further when the labels are not changing."""
+        return self.sweep(problem)
+
+    def solve(self, problem: Problem, progress: bool = False, limit: int | None = None) -> bool:
+        """Stride on until the estimates settle. False if they had not at the limit."""
         with progress_bar("Fitting", show=progress) as bar:
-            for _ in range(self.max_sweeps):
-                if self.sweep(problem):
+            for _ in range(limit or self.max_sweeps):
+                if self.stride(problem):
                     return True
                 bar.update()
         return False

@@ -1,8 +1,11 @@
 """Items' true classes under confusion matrices: expected for EM, drawn for Gibbs.
 
 Probabilities are multiplied, which is several times as fast as adding logs. Every `BLOCK` labels
-the product moves into logs, before it can underflow.
+the product moves into logs, before it can underflow. Inside, matrices are flat and indexed by
+(annotator, given class, true class), so that a label reads one run of memory.
 """
+
+from collections.abc import Sized
 
 import numpy as np
 from numpy import ndarray
@@ -12,151 +15,133 @@ from bayescrowd.kernels import compiled, inlined
 
 BLOCK = 16
 FLOOR = 1e-18
+UNROLLED = 10
 
 
-def rows(problem: Problem) -> tuple[ndarray, ndarray, ndarray, ndarray]:
-    """The first four arguments of each kernel that visits every item."""
-    return problem.starts, problem.annotator, problem.label, problem.known
+def rows(problem: Problem) -> tuple[Sized, ndarray, ndarray, ndarray, ndarray]:
+    """The first five arguments of each kernel that visits every item.
+
+    The first has the length of the classes. As a tuple, that length is known when compiling, and
+    the unrolled loops run twice as fast.
+    """
+    size = problem.n_classes
+    classes = (0,) * size if size <= UNROLLED else np.empty(size)
+    return classes, problem.starts, problem.annotator, problem.label, problem.known
+
+
+@compiled
+def _swap_classes(source: ndarray, target: ndarray, least: float) -> None:
+    """Copy matrices, transposing each, with a floor."""
+    for who in range(len(source)):
+        for first in range(source.shape[1]):
+            for second in range(source.shape[1]):
+                target[who, second, first] = max(source[who, first, second], least)
 
 
 @inlined
-def bank(weights: ndarray, logs: ndarray, seen: int) -> None:
-    """After every `BLOCK` labels, move the running product into `logs`."""
-    if seen and seen % BLOCK == 0:
-        for k in range(len(weights)):
-            logs[k] = np.log(weights[k]) + (logs[k] if seen > BLOCK else 0.0)
-            weights[k] = 1.0
+def _cell(annotator: ndarray, label: ndarray, row: int, size: int) -> np.uint64:
+    # Unsigned positions spare Numba its test for negative ones.
+    return np.uint64((np.int64(annotator[np.uint64(row)]) * size + label[np.uint64(row)]) * size)
+
+
+@compiled
+def _bank(weights: ndarray, logs: ndarray, first: bool) -> None:
+    """Move the running product into `logs`."""
+    for k in range(len(weights)):
+        logs[k] = np.log(weights[k]) + (0.0 if first else logs[k])
+        weights[k] = 1.0
+
+
+@compiled
+def _withdraw(weights: ndarray, logs: ndarray) -> None:
+    """Bring what was banked back into the product, on a scale that cannot underflow."""
+    _bank(weights, logs, False)
+    top = logs.max()
+    for k in range(len(weights)):
+        weights[k] = np.exp(logs[k] - top)
 
 
 @inlined
-def normalise(weights: ndarray, logs: ndarray, seen: int) -> None:
-    """Turn the running product, and what was banked, into probabilities."""
-    if seen > BLOCK:
-        top = -np.inf
-        for k in range(len(weights)):
-            logs[k] += np.log(weights[k])
-            top = max(top, logs[k])
-        for k in range(len(weights)):
-            weights[k] = np.exp(logs[k] - top)
+def _normalise(weights: ndarray, size: int) -> None:
     total = 0.0
-    for k in range(len(weights)):
+    for k in range(size):
         total += weights[k]
-    for k in range(len(weights)):
+    for k in range(size):
         weights[k] /= total
 
 
 @inlined
-def choose(probabilities: ndarray, uniform: float) -> int:
+def choose(probabilities: ndarray, size: int, uniform: float) -> int:
     """The class on which a uniform draw falls."""
-    for k in range(len(probabilities) - 1):
+    chosen = 0
+    for k in range(size - 1):
         uniform -= probabilities[k]
-        if uniform < 0:
-            return k
-    return len(probabilities) - 1
-
-
-@inlined
-def _posterior(
-    annotator: ndarray,
-    label: ndarray,
-    start: int,
-    end: int,
-    known: int,
-    prior: ndarray,
-    confusion: ndarray,
-    weights: ndarray,
-    logs: ndarray,
-) -> None:
-    for k in range(len(weights)):
-        weights[k] = prior[k] if known < 0 else k == known
-    for row in range(start, end):
-        bank(weights, logs, row - start)
-        who, given = np.uint32(annotator[row]), np.uint32(label[row])
-        for k in range(len(weights)):
-            weights[k] *= max(confusion[who, k, given], FLOOR)
-    normalise(weights, logs, end - start)
-
-
-@inlined
-def _tally(
-    annotator: ndarray,
-    label: ndarray,
-    start: int,
-    end: int,
-    weights: ndarray,
-    counts: ndarray,
-    totals: ndarray,
-) -> None:
-    for row in range(start, end):
-        who, given = np.uint32(annotator[row]), np.uint32(label[row])
-        for k in range(len(weights)):
-            counts[who, k, given] += weights[k]
-    for k in range(len(weights)):
-        totals[k] += weights[k]
-
-
-@compiled
-def count_votes(
-    starts: ndarray,
-    annotator: ndarray,
-    label: ndarray,
-    known: ndarray,
-    probabilities: ndarray,
-    counts: ndarray,
-    totals: ndarray,
-) -> None:
-    """Start `expect`'s three outputs from the vote shares."""
-    counts[:] = 0.0
-    totals[:] = 0.0
-    weights = np.empty(len(totals))
-    for item in range(len(known)):
-        start, end = starts[item], starts[item + 1]
-        weights[:] = 0.0
-        if known[item] >= 0:
-            weights[known[item]] = 1.0
-        else:
-            for row in range(start, end):
-                weights[label[row]] += 1.0 / (end - start)
-        _tally(annotator, label, start, end, weights, counts, totals)
-        for k in range(len(weights)):
-            probabilities[item, k] = weights[k]
+        chosen += uniform >= 0
+    return chosen
 
 
 @compiled
 def expect(
+    classes: Sized,
     starts: ndarray,
     annotator: ndarray,
     label: ndarray,
     known: ndarray,
     prior: ndarray,
-    confusion: ndarray,
+    confusion: ndarray | None,
     probabilities: ndarray,
     counts: ndarray,
     totals: ndarray,
-) -> float:
-    """The E step. Returns the largest change in a probability.
+) -> None:
+    """The E step; with no `confusion`, the vote shares stand in for it.
 
     Fills each item's class probabilities, the expected counts by annotator, true class and given
     class, and the expected number of items in each class.
     """
-    counts[:] = 0.0
-    totals[:] = 0.0
-    weights, logs = np.empty(len(prior)), np.empty(len(prior))
-    change = 0.0
+    size = len(classes)
+    chances, tally = np.empty(counts.size), np.zeros(counts.size)
+    if confusion is not None:
+        _swap_classes(confusion, chances.reshape(counts.shape), FLOOR)
+    weights, logs, sums = np.empty(size), np.empty(size), np.zeros(size)
     for item in range(len(known)):
         start, end = starts[item], starts[item + 1]
-        _posterior(annotator, label, start, end, known[item], prior, confusion, weights, logs)
+        if known[item] >= 0:
+            for k in range(size):
+                weights[k] = k == known[item]
+        elif confusion is None:
+            for k in range(size):
+                weights[k] = start == end
+            for row in range(start, end):
+                weights[label[row]] += 1.0
+        else:
+            for k in range(size):
+                weights[k] = prior[k]
+            for block in range(start, end, BLOCK):
+                if block > start:
+                    _bank(weights, logs, block == start + BLOCK)
+                for row in range(block, min(block + BLOCK, end)):
+                    cell = _cell(annotator, label, row, size)
+                    for k in range(size):
+                        weights[k] *= chances[cell + np.uint64(k)]
+            if end - start > BLOCK:
+                _withdraw(weights, logs)
+        _normalise(weights, size)
+        for row in range(start, end):
+            cell = _cell(annotator, label, row, size)
+            for k in range(size):
+                tally[cell + np.uint64(k)] += weights[k]
         # An item with no label says nothing of prevalence, and counting it would slow EM down.
-        if end > start or known[item] >= 0:
-            _tally(annotator, label, start, end, weights, counts, totals)
-        for k in range(len(prior)):
-            change = max(change, abs(weights[k] - probabilities[item, k]))
+        informative = end > start or known[item] >= 0
+        for k in range(size):
+            sums[k] += weights[k] * informative
             probabilities[item, k] = weights[k]
-    return change
+    _swap_classes(tally.reshape(counts.shape), counts, 0.0)
+    for k in range(size):
+        totals[k] = sums[k]
 
 
 @compiled
-def update_item(
+def add_label(
     annotator: ndarray,
     label: ndarray,
     known: int,
@@ -167,16 +152,27 @@ def update_item(
     totals: ndarray,
 ) -> None:
     """The E step for one item whose last label is new."""
-    size = len(label)
-    if size > 1 or known >= 0:
-        _tally(annotator, label, 0, size - 1, -probabilities, counts, totals)
-    logs = np.empty(len(prior))
-    _posterior(annotator, label, 0, size, known, prior, confusion, probabilities, logs)
-    _tally(annotator, label, 0, size, probabilities, counts, totals)
+    size, last = len(prior), len(label) - 1
+    logs = np.empty(size)
+    for k in range(size):
+        logs[k] = np.log(prior[k] if known < 0 else 1.0 * (k == known))
+        for row in range(last + 1):
+            logs[k] += np.log(max(confusion[annotator[row], k, label[row]], FLOOR))
+    weights = np.ones(size)
+    _withdraw(weights, logs)
+    _normalise(weights, size)
+    for k in range(size):
+        change = weights[k] - (probabilities[k] if last or known >= 0 else 0.0)
+        totals[k] = max(totals[k] + change, 0.0)
+        for row in range(last + 1):
+            count = counts[annotator[row], k, label[row]] + (change if row < last else weights[k])
+            counts[annotator[row], k, label[row]] = max(count, 0.0)
+        probabilities[k] = weights[k]
 
 
 @compiled
 def resample(
+    classes: Sized,
     starts: ndarray,
     annotator: ndarray,
     label: ndarray,
@@ -195,56 +191,51 @@ def resample(
     and `class_counts` follow `truth`. An item's rows must be sorted by annotator and label, so that
     one person's repeated answers are seen to reinforce each other.
     """
-    size = len(class_prior)
-    weights, logs = np.empty(size), np.empty(size)
-    row_totals = np.zeros(prior.shape[:2])
-    for who in range(len(prior)):
+    size = len(classes)
+    cells, row_totals = np.empty(counts.size), np.zeros(len(counts) * size)
+    for who in range(len(counts)):
         for k in range(size):
             for given in range(size):
-                row_totals[who, k] += prior[who, k, given] + counts[who, k, given]
+                both = prior[who, k, given] + counts[who, k, given]
+                cells[(who * size + given) * size + k] = both
+                row_totals[who * size + k] += both
+    weights, logs = np.empty(size), np.empty(size)
     for sweep in range(len(uniforms)):
         for item in range(len(known)):
             if known[item] >= 0:
                 continue
-            start, end = starts[item], starts[item + 1]
-            _move(annotator, label, start, end, truth[item], -1, counts, row_totals, class_counts)
+            start, end, before = starts[item], starts[item + 1], truth[item]
             for k in range(size):
-                weights[k] = class_prior[k] + class_counts[k]
+                weights[k] = class_prior[k] + (class_counts[k] - (k == before))
+            # The item's own labels stay in the counts. Under its present class, each is divided
+            # out in turn; under another, each is added in turn.
             same_person = same_answer = 0
             for row in range(start, end):
-                bank(weights, logs, row - start)
+                if row > start and (row - start) % BLOCK == 0:
+                    _bank(weights, logs, row == start + BLOCK)
                 again = row > start and annotator[row] == annotator[row - 1]
                 same_person = same_person + 1 if again else 0
                 same_answer = same_answer + 1 if again and label[row] == label[row - 1] else 0
-                j, g = np.uint32(annotator[row]), np.uint32(label[row])
+                cell = _cell(annotator, label, row, size)
+                person = np.uint64(np.int64(annotator[row]) * size)
                 for k in range(size):
-                    seen = prior[j, k, g] + (counts[j, k, g] + same_answer)
-                    weights[k] *= max(seen / (row_totals[j, k] + same_person), FLOOR)
-            normalise(weights, logs, end - start)
-            truth[item] = choose(weights, uniforms[sweep, item])
-            _move(annotator, label, start, end, truth[item], 1, counts, row_totals, class_counts)
+                    own, step = k == before, np.uint64(k)
+                    seen = cells[cell + step] + (-1 - same_answer if own else same_answer)
+                    total = row_totals[person + step] + (-1 - same_person if own else same_person)
+                    weights[k] *= max(seen / total, FLOOR)
+            if end - start > BLOCK:
+                _withdraw(weights, logs)
+            _normalise(weights, size)
             for k in range(size):
                 probabilities[item, k] = weights[k]
-
-
-@inlined
-def _move(
-    annotator: ndarray,
-    label: ndarray,
-    start: int,
-    end: int,
-    true_class: int,
-    step: int,
-    counts: ndarray,
-    row_totals: ndarray,
-    class_counts: ndarray,
-) -> None:
-    k = np.uint32(true_class)
-    class_counts[k] += step
-    for row in range(start, end):
-        who = np.uint32(annotator[row])
-        counts[who, k, np.uint32(label[row])] += step
-        row_totals[who, k] += step
+            truth[item] = after = choose(weights, size, uniforms[sweep, item])
+            if after != before:
+                for k, change in ((np.int64(before), -1.0), (np.int64(after), 1.0)):
+                    class_counts[k] += change
+                    for row in range(start, end):
+                        counts[annotator[row], k, label[row]] += change
+                        cells[_cell(annotator, label, row, size) + np.uint64(k)] += change
+                        row_totals[np.int64(annotator[row]) * size + k] += change
 
 
 @compiled
@@ -252,5 +243,5 @@ def choose_each(probabilities: ndarray, uniforms: ndarray) -> ndarray:
     """One draw from each row of probabilities."""
     chosen = np.empty(len(uniforms), np.int32)
     for row in range(len(uniforms)):
-        chosen[row] = choose(probabilities[row], uniforms[row])
+        chosen[row] = choose(probabilities[row], probabilities.shape[1], uniforms[row])
     return chosen

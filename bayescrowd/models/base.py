@@ -99,7 +99,7 @@ class Model(ABC):
         solver = self.solver(problem)
         settled = solver.solve(problem, progress)
         unsettled = (
-            f"The fit had not settled after {solver.max_sweeps:,} sweeps, so the labels leave "
+            f"The fit had not settled after {solver.max_sweeps:,} rounds, so the labels leave "
             "some parameters open. Use sample(), or a firmer prior."
         )
         trace = Trace.of_point(solver.parameters(), solver.coords())

@@ -107,6 +107,10 @@ def class_belief(
     )
 
 
+def _norm(vector: np.ndarray) -> float:
+    return max(np.einsum("i,i", vector, vector) ** 0.5, 1e-300)
+
+
 class ConfusionSolver(Solver):
     """EM from the vote shares. A subclass says how expected counts give the matrices.
 
@@ -115,15 +119,18 @@ class ConfusionSolver(Solver):
     """
 
     belief: ClassBelief
-    tolerance = 1e-6
+    tolerance = 1e-5
+    """The largest change in an expected count, for each thousand labels, once it has settled."""
 
     def __init__(self, problem: Problem, prior: PriorCounts) -> None:
         self.prior = prior
         self._known = problem.known
         self._probabilities = np.empty((problem.n_items, problem.n_classes))
-        self._counts = np.empty_like(prior.confusion)
-        self._totals = np.empty(problem.n_classes)
-        kernel.count_votes(*kernel.rows(problem), self._probabilities, self._counts, self._totals)
+        self._state = np.empty(prior.confusion.size + problem.n_classes)
+        self._counts = self._state[: prior.confusion.size].reshape(prior.confusion.shape)
+        self._totals = self._state[prior.confusion.size :]
+        self._longest_leap = 2.0
+        self._expect(problem, prior.prevalence, None)
         self.begin(self._counts)
         self.sweep(problem)
 
@@ -146,19 +153,36 @@ class ConfusionSolver(Solver):
         prevalence = shares(self._totals + self.prior.prevalence)
         confusion, self._weights = self.maximise(self._counts)
         self._class_weights = self.class_weights(prevalence, problem)
-        change = kernel.expect(
-            *kernel.rows(problem),
-            self._class_weights,
-            self._weights,
-            self._probabilities,
-            self._counts,
-            self._totals,
-        )
+        before = self._state.copy()
+        self._expect(problem, self._class_weights, self._weights)
         self.belief = class_belief(self._probabilities, prevalence, confusion, **self.extras())
-        return change < self.tolerance
+        change = np.abs(before - self._state).max()
+        return bool(change < self.tolerance * max(len(problem.label) / 1000, 1))
+
+    def _expect(self, problem: Problem, prior: np.ndarray, weights: np.ndarray | None) -> None:
+        outputs = self._probabilities, self._counts, self._totals
+        kernel.expect(*kernel.rows(problem), prior, weights, *outputs)
+
+    def stride(self, problem: Problem) -> bool:
+        """Two sweeps, a leap along their path, and a third (SQUAREM; Varadhan and Roland 2008)."""
+        path = [self._state.copy()]
+        for _ in range(2):
+            if self.sweep(problem):
+                return True
+            path.append(self._state.copy())
+        step, bend = path[1] - path[0], path[2] - 2 * path[1] + path[0]
+        # The limit starts low, so that the first leaps stay in the mode that the votes point to.
+        length = min(max(_norm(step) / _norm(bend), 1), self._longest_leap)
+        # No count may fall to 0, where it could stick.
+        leap = np.maximum(path[0] + 2 * length * step + length**2 * bend, path[2] / 10)
+        self._state[:] = leap
+        self.sweep(problem)
+        overshot = _norm(self._state - leap) > 2 * _norm(step)
+        self._longest_leap = length / 2 + 0.5 if overshot else max(self._longest_leap, 2 * length)
+        return False
 
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
-        kernel.update_item(
+        kernel.add_label(
             annotators,
             labels,
             self._known[item],
