@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from bayescrowd.campaign import tables
 from bayescrowd.campaign.follower import Follower
 from bayescrowd.campaign.members import listed
 from bayescrowd.campaign.outlook import funds, rehearse
+from bayescrowd.campaign.recipes import OwnCode
 from bayescrowd.campaign.settings import CODE, FIXED, NAMES, Settings
 from bayescrowd.campaign.status import Status
 from bayescrowd.errors import DataWarning, counted, require_whole, some, warn
@@ -128,8 +130,7 @@ class Campaign:
     def _record(self, rows: Iterable[tuple[Any, Any, Any]]) -> None:
         with self._follower.transaction(write=True) as (ledger, setup):
             before, budget = ledger.spent, setup.settings.budget
-            for (item, annotator), label in tables.coded(rows, setup).items():
-                ledger.answer(setup, item, annotator, label)
+            ledger.record(setup, tables.coded(rows, setup))
         if ledger.spent > before and funds(budget, ledger.spent) < 0:
             warn(
                 f"Labels that came late or unasked have taken the spend to {ledger.spent:,.10g}, "
@@ -248,6 +249,12 @@ class Campaign:
     def done(self) -> bool:
         """Whether there is nothing left to ask for or to wait for. `status` says why."""
         return self.status.done
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another process opens the file for itself.
+        own = {name: getattr(self.settings, name) for name in CODE}
+        code = {name: value for name, value in own.items() if not isinstance(value, OwnCode)}
+        return partial(Campaign, **code), (self.path,)
 
     def __repr__(self) -> str:
         with self._follower.transaction() as (ledger, setup):

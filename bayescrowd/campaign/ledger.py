@@ -20,6 +20,9 @@ from bayescrowd.io.tagged import untag
 _PAIR = [("item", np.int64), ("annotator", np.int64)]
 REQUEST = np.dtype([*_PAIR, ("cost", float), ("time", float)])
 ANSWER = np.dtype([*REQUEST.descr, ("label", float), ("corrects", bool)])
+_ABOUT_PAIR = """SELECT
+    (SELECT label FROM answers WHERE item = :item AND annotator = :annotator ORDER BY id DESC),
+    (SELECT cost FROM requests WHERE item = :item AND annotator = :annotator)"""
 
 # A user's own model, strategy or rule, by setting: how it is written, and the object itself.
 type OwnObjects = Mapping[str, tuple[str, Any]]
@@ -134,21 +137,22 @@ class Ledger:
                 raise self._file.damaged(f"a row names an {members.role} that it lacks")
         return rows
 
-    def answer(self, setup: Setup, item: int, annotator: int, label: float) -> None:
-        """Record a label, unless it stands already. A correction is free."""
-        pair, where = (item, annotator), "WHERE item = ? AND annotator = ?"
-        before = self._run(f"SELECT label FROM answers {where} ORDER BY id DESC", pair).fetchone()
-        if before == (label,):
-            return
-        agreed = self._run(f"SELECT cost FROM requests {where}", pair).fetchone()
-        cost = 0.0 if before else agreed[0] if agreed else setup.price(annotator)
-        self._run(
-            "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            (*pair, label, cost, self._now, before is not None),
-        )
-        self.withdraw(*pair)
-        self.spent += cost
-        self._run("UPDATE state SET spent = ?", (self.spent,))
+    def record(self, setup: Setup, labels: Mapping[tuple[int, int], float]) -> None:
+        """Record labels by item and annotator, but for those that stand. A correction is free."""
+        rows = []
+        for (item, annotator), label in labels.items():
+            before, agreed = self._run(
+                _ABOUT_PAIR, {"item": item, "annotator": annotator}
+            ).fetchone()
+            if before != label:
+                cost = 0.0 if before is not None else agreed or setup.price(annotator)
+                rows.append((item, annotator, label, cost, self._now, before is not None))
+                self.spent += cost
+            if agreed:
+                self.withdraw(item, annotator)
+        if rows:
+            self._run_many("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
+            self._run("UPDATE state SET spent = ?", (self.spent,))
 
 
 def standing(item: np.ndarray, annotator: np.ndarray) -> np.ndarray:

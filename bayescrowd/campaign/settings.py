@@ -49,8 +49,9 @@ class Settings:
 
     def changed(self, given: Mapping[str, Any], blank: Annotations) -> Self:
         """With some of a user's keywords in place. `blank` names the members."""
-        if (costs := getattr(given.get("strategy"), "costs", None)) is not None:
-            given = {"cost": costs, **given}
+        costs = getattr(given.get("strategy", self.strategy), "costs", None)
+        if costs is not None and given.get("cost") is None and given.keys() & {"cost", "strategy"}:
+            given = {**given, "cost": costs}
         return replace(self, **tidied(given, blank))
 
     def code(self, name: str) -> Any:

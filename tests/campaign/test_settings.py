@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import dataclass
 
 import numpy as np
@@ -112,6 +113,11 @@ def test_a_bad_setting_makes_no_file_and_changes_none(start, path, keywords, mes
         campaign.update(**keywords)
     assert path.read_bytes() == before
     assert len(campaign.ask(2)) == 2
+
+
+def test_a_campaign_can_be_sent_to_another_process(start):
+    sent = pickle.loads(pickle.dumps(start(strategy=bc.Strategy(last_first))))
+    assert sent.ask(1)["item"].tolist() == [5]
 
 
 def test_update_reaches_every_process(start, path):
