@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import plots as plots
 from . import testing as testing
 from .active.state import State as State
 from .active.stopping import MinConfidence as MinConfidence
@@ -55,3 +56,5 @@ from .workflow.metrics import evaluate as evaluate
 from .workflow.prediction import predict as predict
 from .workflow.reports import annotator_report as annotator_report
 from .workflow.reports import item_report as item_report
+from .models.hard_items import HardItems as HardItems
+from .models.categorical import Looks as Looks

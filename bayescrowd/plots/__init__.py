@@ -1,0 +1,21 @@
+"""Pictures of fits, checks and replays. Each function returns a Matplotlib figure."""
+
+from bayescrowd.plots.annotators import forest, workload
+from bayescrowd.plots.checks import check
+from bayescrowd.plots.curves import learning_curves
+from bayescrowd.plots.items import item
+from bayescrowd.plots.matrices import communities, confusion
+from bayescrowd.plots.reliability import calibration
+from bayescrowd.plots.responses import response
+
+__all__ = [
+    "calibration",
+    "check",
+    "communities",
+    "confusion",
+    "forest",
+    "item",
+    "learning_curves",
+    "response",
+    "workload",
+]

@@ -1,0 +1,87 @@
+"""Figures that pyplot does not know of, and users' names drawn as plain text."""
+
+from collections.abc import Iterable, Sequence
+from io import BytesIO
+from math import ceil
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
+BLUE, RED, GREEN = COLOURS[:3]
+GREY = "#777777"
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+LONGEST_NAME = 60
+
+
+class Picture(Figure):
+    """A figure that a notebook can show before pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        png = BytesIO()
+        self.savefig(png, format="png")
+        return png.getvalue()
+
+
+def panels(count: int, columns: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` panels in even rows, each of this many inches."""
+    rows = ceil(count / columns)
+    columns = ceil(count / rows)
+    figure = Picture(figsize=(columns * width, rows * height), layout="constrained")
+    axes = [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+        each.tick_params(labelsize=9)
+    return figure, axes
+
+
+def colour(position: int) -> str:
+    """The colour of a series."""
+    return COLOURS[position % len(COLOURS)]
+
+
+def shown(name: object) -> str:
+    """A name on one line. A very long one loses its middle, since ids differ at their ends."""
+    text, half = " ".join(str(name).splitlines()), LONGEST_NAME // 2
+    return text if len(text) <= LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def room(names: Iterable[object]) -> float:
+    """The inches that the longest of these names needs."""
+    return 0.08 * max((len(shown(name)) for name in names), default=0)
+
+
+def name_ticks(axis: Axis, names: Sequence[object], fitting: float = float("inf")) -> None:
+    """Put names at 0, 1, 2, ... They are slanted if they need more than `fitting` inches."""
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    style = slant if room(names) > fitting else {}
+    axis.set_ticks(range(len(names)), [shown(name) for name in names], **LITERAL, **style)
+
+
+def name_rows(axes: Axes, names: Sequence[object]) -> None:
+    """Name the rows at 0, 1, 2, ... from the top down."""
+    name_ticks(axes.yaxis, names)
+    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def title(axes: Axes, text: str) -> None:
+    """Head a panel."""
+    axes.set_title(text, fontsize=10, **LITERAL)
+
+
+def caption(figure: Figure, text: str) -> None:
+    """Say under a figure how to read it."""
+    figure.supxlabel(text, fontsize=9, color="#555555", wrap=True, **LITERAL)
+
+
+def legend(figure: Figure, handles: Sequence[Any], names: Sequence[object]) -> None:
+    """Add a key on the right, widening the figure for it."""
+    figure.set_figwidth(figure.get_figwidth() + room(names) + 0.6)
+    labels = [shown(name) for name in names]
+    key = figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=9)
+    for text in key.get_texts():
+        text.set(**LITERAL)

@@ -1,0 +1,146 @@
+"""Confusion matrices, of annotators and of their communities."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, PercentFormatter
+
+from bayescrowd.errors import counted
+from bayescrowd.plots import canvas
+from bayescrowd.plots.reading import chosen_annotators, interval
+from bayescrowd.result import ClassBelief, Fit
+from bayescrowd.workflow.draws import require_fit
+
+MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 14, 50
+
+
+def confusion(fit: Fit, annotators: Any = None) -> Figure:
+    """How annotators label each true class, with 90% intervals if the fit was sampled.
+
+    Beside each row stands the expected number of labels behind it. A row with few is mostly prior.
+    For a vote, which has no model of annotators, labels are counted against the consensus.
+
+    Parameters
+    ----------
+    fit
+        A fit of categories.
+    annotators
+        One name or a list. By default the six busiest, or two if there are over six classes.
+    """
+    require_fit(fit, "confusion")
+    belief, problem = fit.belief, fit.problem
+    if not isinstance(belief, ClassBelief):
+        raise ValueError("Ratings have no confusion matrix. Use bc.plots.response(fit).")
+    chosen = chosen_annotators(fit, annotators, 6 if problem.n_classes <= 6 else 2)
+    figure, axes = _matrix_panels(len(chosen), problem.classes)
+    ends, table = interval(fit, "confusion", chosen), fit.annotators
+    for place, (who, panel) in enumerate(zip(chosen, axes, strict=True)):
+        rows = problem.annotator == who
+        counts = np.zeros((problem.n_classes, problem.n_classes))
+        np.add.at(counts.T, problem.label[rows], belief.probabilities[problem.item[rows]])
+        behind = counts.sum(axis=1)
+        if belief.confusion is None:
+            matrix = counts / np.where(behind > 0, behind, np.nan)[:, None]
+        else:
+            matrix = belief.confusion[who]
+        _draw_matrix(panel, matrix, None if ends is None else ends[:, place], problem.classes)
+        if problem.n_classes <= MOST_NAMED_CLASSES:
+            side = panel.secondary_yaxis("right")
+            side.set_ticks(range(len(behind)), [f"n={each:.0f}" for each in behind])
+            side.tick_params(length=0, labelsize=8, labelcolor=canvas.GREY)
+            side.spines["right"].set_visible(False)
+        facts = counted(int(rows.sum()), "label")
+        if np.isfinite(accuracy := table["accuracy"].iloc[who]):
+            facts += f", accuracy {accuracy:.0%}"
+        canvas.title(panel, f"{canvas.shown(problem.annotators[who])}\n{facts}")
+    source = "counted against the consensus" if belief.confusion is None else _source(ends)
+    canvas.caption(figure, f"Per cent of each row, {source}.")
+    return figure
+
+
+def communities(fit: Fit) -> Figure:
+    """Each community's confusion matrix, and its members by workload and accuracy.
+
+    Parameters
+    ----------
+    fit
+        A fit of a model that groups its annotators, such as `CBCC`.
+    """
+    require_fit(fit, "communities")
+    belief, table = fit.belief, fit.annotators
+    groups = [v for dims, v in belief.extras.values() if dims == ("annotator", "community")]
+    if not groups or not isinstance(belief, ClassBelief) or belief.confusion is None:
+        raise ValueError(
+            f"This {fit.model.name} fit has no communities. Fit a model that has, such as "
+            "bc.CBCC(communities=2)."
+        )
+    membership = groups[0]
+    if "community_confusion" in fit.trace.posterior:
+        matrices = fit.trace.posterior["community_confusion"].values.mean(axis=(0, 1))
+    else:
+        weights = membership + 1e-12
+        matrices = np.einsum("jm,jkg->mkg", weights / weights.sum(axis=0), belief.confusion)
+    ends = interval(fit, "community_confusion")
+    figure, (*axes, crowd) = _matrix_panels(len(matrices) + 1, fit.data.classes)
+    for group, panel in enumerate(axes):
+        _draw_matrix(
+            panel, matrices[group], None if ends is None else ends[:, group], fit.data.classes
+        )
+        members = table[membership.argmax(axis=1) == group]
+        share = members["count"].sum() / max(len(fit.data), 1)
+        facts = f"{counted(len(members), 'annotator')}, {share:.0%} of the labels"
+        canvas.title(panel, f"Community {group}\n{facts}")
+        panel.title.set_color(canvas.colour(group))
+        style: dict[str, Any] = {"color": canvas.colour(group), "alpha": 0.6, "linewidths": 0}
+        crowd.scatter(members["count"], members["accuracy"], s=22, **style)
+    if table["count"].max() > 30 * max(table["count"].min(), 1):
+        crowd.set_xscale("symlog", linthresh=1, linscale=0.3)
+        crowd.xaxis.set(major_formatter="{x:,.0f}", minor_formatter=NullFormatter())
+    crowd.yaxis.set_major_formatter(PercentFormatter(1))
+    crowd.set(xlabel="labels given", ylabel="accuracy")
+    canvas.title(crowd, "Annotators, by their\nmost probable community")
+    canvas.caption(figure, f"Per cent of each row, {_source(ends)}.")
+    return figure
+
+
+def _source(ends: np.ndarray | None) -> str:
+    return "as a point estimate" if ends is None else "with its 90% interval"
+
+
+def _matrix_panels(count: int, classes: Any) -> tuple[Figure, list[Axes]]:
+    side, names = np.clip(0.47 * len(classes), 2, 7), canvas.room(classes)
+    columns = 3 if len(classes) <= 6 else 2
+    return canvas.panels(count, columns, side + names + 1.1, side + 0.7 * names + 1.2)
+
+
+def _draw_matrix(
+    axes: Axes, matrix: np.ndarray, ends: np.ndarray | None, classes: pd.Index | None
+) -> None:
+    assert classes is not None
+    image = axes.imshow(100 * matrix, cmap="Blues", vmin=0, vmax=100)
+    axes.set(xlabel="given class", ylabel="true class")
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    axes.grid(False)
+    if len(classes) <= MOST_NAMED_CLASSES:
+        canvas.name_ticks(axes.xaxis, classes, fitting=max(0.45, 2 / len(classes)))
+        canvas.name_ticks(axes.yaxis, classes)
+    else:
+        axes.set(xticks=[], yticks=[])
+    if len(classes) > MOST_NUMBERED_CLASSES:
+        axes.figure.colorbar(image, shrink=0.5)
+        return
+    for (row, column), chance in np.ndenumerate(100 * matrix):
+        if np.isnan(chance):
+            continue
+        style: dict[str, Any] = {"ha": "center", "color": "white" if chance > 55 else "#222222"}
+        if ends is None:
+            axes.text(column, row, f"{chance:.0f}", va="center", size=10, **style)
+            continue
+        lower, upper = 100 * ends[:, row, column]
+        axes.text(column, row + 0.03, f"{chance:.0f}", va="bottom", size=10, **style)
+        span = f"{lower:.0f}\N{EN DASH}{upper:.0f}"
+        axes.text(column, row + 0.07, span, va="top", size=7, alpha=0.85, **style)
