@@ -38,8 +38,15 @@ class Rows(NamedTuple):
 
     def information(self) -> Tensor:
         """The Fisher information of each rating about the percept."""
-        efficiency = 1 if self.tails is None else (self.tails + 1) / (self.tails + 3)
-        return efficiency * (self.slope / self.noise) ** 2
+        return self._efficiency() * (self.slope / self.noise) ** 2
+
+    def pull(self) -> Tensor:
+        """`information` times the percept that each rating points to; roughly, for heavy tails."""
+        rating = self.rating[0] if self.tails is None else pt.clip(self.rating[0], -5, 5)
+        return self._efficiency() * self.slope * (rating - self.intercept) / self.noise**2
+
+    def _efficiency(self) -> Tensor:
+        return 1 if self.tails is None else (self.tails + 1) / (self.tails + 3)
 
     def _error(self, percept: Tensor) -> Tensor:
         return self.rating - (self.intercept + self.slope * percept)[..., None, :]

@@ -43,8 +43,12 @@ class RatingGraph(Graph):
                 for name, dims in self.model.named_vars_to_dims.items()
                 if tuple(dims) in (("item",), ("annotator",)) and not name.startswith("standard_")
             } | crowd.reported
-            items = Items(prior, problem, units)
             rows = _rows(response, annotator, units.to_standard(label), units.pivot)
+            information = total(rows.information(), item, problem.n_items)
+            # Adversaries' ratings cannot place a percept until their sides are known.
+            whitened = prior is not None and response.adversary is None
+            evidence = information, total(rows.pull(), item, problem.n_items)
+            items = Items(prior, evidence if whitened else None, problem, units)
             own = rows.log_density(items.percept[item])
             sides = _log_sides(response.adversary, problem.n_annotators) + total(
                 own, annotator, problem.n_annotators
@@ -55,12 +59,12 @@ class RatingGraph(Graph):
             _name_kara_terms(response, units)
 
         # One Newton step from the drawn percept: with Normal noise, its exact conditional.
-        precision = items.precision + total(rows.information(), item, problem.n_items)
+        precision = items.precision + information
         precision = pt.maximum(precision, 3 / BOUND**2) if prior is None else precision
         score = (chances[:, annotator] * rows.score(items.percept[item])).sum(axis=0)
         score = total(score, item, problem.n_items) + items.precision * (items.mean - items.percept)
         mean, variance = items.percept + score / precision, 1 / precision
-        self._log_volume = -pt.log(precision).sum() / 2
+        self._log_volume = pt.zeros(()) if whitened else -pt.log(precision).sum() / 2
         if prior is None:
             mean, variance = _truncated(mean, variance)
 
@@ -138,7 +142,8 @@ class RatingGraph(Graph):
     def _density(self) -> Any:
         """What MAP climbs: the percepts are integrated out, exactly so for Normal noise.
 
-        At the joint mode they would shrink to nothing while the slopes grew.
+        At the joint mode they would shrink to nothing while the slopes grew. The volume of their
+        posterior prevents that; whitened percepts have it as their Jacobian.
         """
         (volume,) = self.model.replace_rvs_by_values([self._log_volume])
         density = pm.pytensorf.rewrite_pregrad(self.model.logp() + volume)

@@ -49,7 +49,8 @@ def test_the_graphs_gradient_vanishes_at_the_published_mode():
     [
         (bc.MCBS(tails=4, annotators={"a1": {"precision_rate": 0.5, "bias_sd": 0.1}}), 0),
         (bc.MCBS(), 4),
-        (replace(bc.MCBS.paper(10), bias_sd=0.4), 0),
+        # Under an even prior only the half with an honest majority is reported, and not the whole.
+        (replace(bc.MCBS.paper(10), bias_sd=0.4, adversary=0.4), 0),
     ],
     ids=["heavy tails", "known items", "paper"],
 )
