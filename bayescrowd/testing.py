@@ -69,7 +69,8 @@ def check_model(model: Model, data: Annotations | None = None, *, nuts: bool = F
                     break
     if faults:
         listed = "".join(f"\n- {name}: {error}" for name, error in faults.items())
-        raise AssertionError(f"{model.name} fails these checks:{listed}") from [*faults.values()][0]
+        first = next(iter(faults.values()))
+        raise AssertionError(f"{model.name} fails these checks:{listed}") from first
 
 
 def _easy_crowd(model: Model) -> Annotations:
@@ -85,7 +86,7 @@ def _easy_crowd(model: Model) -> Annotations:
 def _rebuilt(
     data: Annotations, frame: pd.DataFrame, gold: pd.Series | None, items: list, annotators: list
 ) -> Annotations:
-    declared = {"classes": data.classes, "scale": data.scale}
+    declared: dict = {"classes": data.classes, "scale": data.scale}
     return Annotations(
         frame, gold=gold, items=items, annotators=annotators, repeats="keep", **declared
     )

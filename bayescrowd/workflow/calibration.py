@@ -76,8 +76,8 @@ def calibration_ranks(
             graph.load(problem)
             start = model.kernel_chains(problem)
             assert start is not None
-            steps = {"draws": RANKED_DRAWS * thin, "tune": 10 * thin, "chains": 1, "keep": None}
-            trace, _ = run_chains(start, seed=seed + number, progress=False, **steps)  # type: ignore[arg-type]
+            steps = {"draws": RANKED_DRAWS * thin, "tune": 10 * thin, "seed": seed + number}
+            trace, _ = run_chains(start, chains=1, keep=None, progress=False, **steps)
             point = {name: Variable(graph.dims(name), at) for name, at in truth.items()}
             draws = [
                 model.align(Trace.of_point(point, {})).draw(0, 0),

@@ -10,8 +10,8 @@ import pandas as pd
 from bayescrowd.errors import some, warn
 from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit, require_graph
-from bayescrowd.workflow.folds import FOLD_DRAWS, kfold
-from bayescrowd.workflow.likelihood import LOO_DRAWS, Unit, loo, require_sampled
+from bayescrowd.workflow.folds import kfold
+from bayescrowd.workflow.likelihood import Unit, loo, require_sampled
 from bayescrowd.workflow.metrics import evaluate
 
 MOST_BAD_K = 0.01
@@ -41,7 +41,7 @@ def compare(
         ``"loo"`` is PSIS leave-one-out, which needs sampled fits. ``"kfold"`` refits each model
         `folds` times; use it for MAP fits, or when Pareto k is bad.
     draws
-        About how many draws to use: by default 1,000 for leave-one-out, and 400 a fold.
+        About how many draws to use: by default as in `loo` and `kfold`.
 
     Returns
     -------
@@ -54,12 +54,11 @@ def compare(
     if method not in ("loo", "kfold"):
         raise ValueError(f"method= takes 'loo' or 'kfold', not {method!r}.")
     _require_comparable(fits, method)
-    if draws is None:
-        draws = LOO_DRAWS if method == "loo" else FOLD_DRAWS
+    size = {} if draws is None else {"draws": draws}
     results = [
-        loo(fit, by, draws=draws, progress=progress)
+        loo(fit, by, progress=progress, **size)
         if method == "loo"
-        else kfold(fit, by, folds, draws=draws, seed=seed, progress=progress)
+        else kfold(fit, by, folds, seed=seed, progress=progress, **size)
         for fit in fits.values()
     ]
     table = _ranked(results)

@@ -5,7 +5,7 @@ annotators is not used for the verdict, since most such priors all but rule the 
 """
 
 import numpy as np
-from scipy.special import gammaln, logsumexp, softmax
+from scipy.special import gammaln, log_softmax, logsumexp, softmax
 
 from bayescrowd.annotations import Problem
 from bayescrowd.kernels.classes import choose_each
@@ -16,8 +16,9 @@ from bayescrowd.workflow.agreement import Peers
 # Everything here comes in the order honest, spammer, adversary.
 PRIOR = np.array([0.85, 0.1, 0.05])
 WARM_UP, SWEEPS = 20, 150
-# In units of the ratings' sd: the slope on the consensus, its sd, and the sd of the intercept.
-LINES = np.array([[1.0, 0.4, 0.5], [0.0, 0.05, 1.0], [-1.0, 0.4, 1.5]])
+# In units of the ratings' sd: the slope on the consensus and its sd, the sd of the intercept, and
+# the median of the noise and the sd of its log.
+LINES = np.array([[1, 0.3, 0.5, 0.5, 0.6], [0, 0.05, 1, 1, 1], [-1, 0.3, 1.5, 0.5, 0.6]])
 NOISES = np.geomspace(0.05, 3, 25)
 
 
@@ -111,7 +112,7 @@ def _of_ratings(
         return np.bincount(annotator, values, people)[:, None]
 
     count, evidence = total(np.ones(len(rating))), []
-    for slope, slope_sd, intercept_sd in LINES:
+    for slope, slope_sd, intercept_sd, noise, noise_sd in LINES:
         error, scaled = rating - slope * expected, slope_sd * expected
         level = 1 + count * intercept_sd**2 / NOISES**2
         tilt = 1 + total(scaled**2) / NOISES**2
@@ -120,5 +121,6 @@ def _of_ratings(
         volume = level * tilt - cross**2
         explained = (tilt * shift**2 - 2 * cross * shift * turn + level * turn**2) / volume
         misfit = total(error**2) / NOISES**2 - explained + np.log(volume)
-        evidence.append(logsumexp(-misfit / 2 - count * np.log(NOISES), axis=1))
+        prior = log_softmax(-((np.log(NOISES / noise) / noise_sd) ** 2) / 2)
+        evidence.append(logsumexp(prior - misfit / 2 - count * np.log(NOISES), axis=1))
     return softmax(np.log(PRIOR) + np.column_stack(evidence), axis=1)

@@ -54,7 +54,8 @@ def kfold(
         raise ValueError(f"{counted(len(points), by)} cannot fill {folds} folds. Lower folds=.")
     fold_of_row = _deal(problem, by, folds, seed)
     fold_of_point = fold_of_row[problem.starts[points.at]] if by == "item" else fold_of_row
-    elpd, doubts = np.empty(len(points)), []
+    elpd = np.empty(len(points))
+    doubts: list[str] = []
     with progress_bar("Refitting", folds, progress) as bar:
         for fold in range(folds):
             refit = _refit(fit, fold_of_row != fold, draws, seed, progress)

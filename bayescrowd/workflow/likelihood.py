@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 type Unit = Literal["annotation", "item"]
 
-LOO_DRAWS, FEWEST_DRAWS = 1000, 25
+# A draw of a rating model costs far more, since each item's truth is integrated out on a grid.
+LOO_DRAWS = {"categories": 1000, "ratings": 400}
+FEWEST_DRAWS = 25
 BLOCK_BYTES = 2**26
 
 
@@ -94,7 +96,7 @@ def log_likelihood(
 
 
 def loo(
-    fit: Fit, by: Unit = "annotation", *, draws: int = LOO_DRAWS, progress: bool = True
+    fit: Fit, by: Unit = "annotation", *, draws: int | None = None, progress: bool = True
 ) -> "ELPDDataLOO":
     """ArviZ's PSIS leave-one-out, with pointwise values, for a sampled fit of any size.
 
@@ -103,14 +105,15 @@ def loo(
     by
         ``"annotation"`` asks how well an item's next label is predicted; ``"item"``, a new item's.
     draws
-        Use about so many, evenly spaced. They are taken to be independent.
+        Use about so many, evenly spaced: by default 1,000, or 400 for ratings. They are taken to
+        be independent.
     """
     from arviz_stats.utils import ELPDDataLOO
 
     require_fit(fit, "loo")
     points, graph = Points(fit.problem, by), graph_of(fit)
     require_sampled(fit, fit.model.name)
-    trace = graph_draws(fit, graph, draws)
+    trace = graph_draws(fit, graph, LOO_DRAWS[fit.data.kind] if draws is None else draws)
     count = int(np.prod(trace.shape))
     if count < FEWEST_DRAWS:
         raise ValueError(f"Leave-one-out needs {FEWEST_DRAWS} draws, not {count}. Raise draws=.")
@@ -144,7 +147,7 @@ def totals(elpd: np.ndarray, points: Points) -> dict[str, Any]:
     """The fields of ArviZ's result that follow from the pointwise values."""
     return {
         "elpd": elpd.sum(),
-        "se": np.sqrt(len(elpd) * elpd.var()),
+        "se": np.sqrt(len(elpd) * elpd.var(ddof=1)) if len(elpd) > 1 else np.nan,
         "n_data_points": len(elpd),
         "scale": "log",
         "elpd_i": points.named(elpd),

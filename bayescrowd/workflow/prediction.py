@@ -121,7 +121,7 @@ def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray
     if strangers.all() and len(new.label):
         warn(
             f"The fit knows none of these annotators ({some(new.annotators, 3)}; it has "
-            f"{some(old.annotators, 3)}), so all count as typical. Check the ids' spelling and type.",
+            f"{some(old.annotators, 3)}), so all count as typical. Check that the ids match.",
             DataWarning,
         )
     codes[strangers] = old.n_annotators + np.arange(strangers.sum())

@@ -88,7 +88,8 @@ def item_report(fit: Fit) -> pd.DataFrame:
         judged = ~problem.is_known[at] & (np.diff(problem.starts)[at] > 0)
         if isinstance(fit.belief, ClassBelief):
             # Gold in a class that nobody chose has the code -1, and so the column of zeros.
-            cells, zeros = (at, fit.data.classes.get_indexer(gold)), ((0, 0), (0, 1))  # type: ignore[union-attr]
+            assert problem.classes is not None
+            cells, zeros = (at, problem.classes.get_indexer(gold)), ((0, 0), (0, 1))
             chance = np.pad(fit.belief.probabilities, zeros)[cells]
             lead = votes[at, chosen[at]] - np.pad(votes, zeros)[cells]
             disputed = (chance < DISPUTED_CLASS) & (lead >= LEAST_LEAD)
@@ -106,7 +107,7 @@ def item_report(fit: Fit) -> pd.DataFrame:
 def _tail_probability(
     gold: np.ndarray, mean: np.ndarray, sd: np.ndarray, judged: np.ndarray
 ) -> np.ndarray:
-    """Measure gold against a robust line on the consensus, and never more finely than its scatter."""
+    """Measure gold against a robust line on the consensus, no more finely than its scatter."""
     error = gold - mean
     if judged.sum() >= GOLD_FOR_A_LINE:
         design, near = np.column_stack([np.ones(len(gold)), mean - mean.mean()]), judged

@@ -54,7 +54,7 @@ class Transfer:
     def draws(self, most: int) -> Iterator[dict[str, np.ndarray]]:
         """Values for all the graph's free variables."""
         fitted = islice(cycle(each_draw(thinned(self._fit.trace, most))), self.count(most))
-        percept, steps = self._mean_ratings() if self._settle else None, FIRST_STEPS
+        percept, steps = self._mean_ratings() if self._settle else np.empty(0), FIRST_STEPS
         for old in fitted:
             draw = {name: self._moved(name, old) for name in self._new}
             for name, from_prior in self._from_prior.items():
