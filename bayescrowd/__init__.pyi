@@ -21,6 +21,7 @@ from .experiments.starts import starting_subset as starting_subset
 from .experiments.summaries import compare_replays as compare_replays
 from .experiments.summaries import labels_to_reach as labels_to_reach
 from .experiments.summaries import summarise as summarise
+from .explorer import explore as explore
 from .io.reading import read as read
 from .io.spreadsheet import write_table as write_table
 from .models.averages import Mean as Mean

@@ -48,10 +48,7 @@ def forest(fit: Fit, column: str | None = None, annotators: Any = None) -> Figur
     figure, axes = canvas.panels(1 + is_crowded, 2, width, 1.4 + 0.21 * len(named))
     _draw_intervals(axes[-1], named, 5)
     canvas.name_rows(axes[-1], named.index)
-    side = axes[-1].secondary_yaxis("right")
-    side.set_ticks(range(len(named)), [f"n={count:,}" for count in named["count"]])
-    side.tick_params(length=0, labelsize=8, labelcolor=canvas.GREY)
-    side.spines["right"].set_visible(False)
+    canvas.count_rows(axes[-1], named["count"])
     if is_crowded:
         _draw_intervals(axes[0], table, 2)
         axes[0].set(ylim=(1.01 * len(table), -0.01 * len(table)), ylabel="rank")

@@ -1,6 +1,6 @@
 """Figures that pyplot does not know of, and users' names drawn as plain text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from io import BytesIO
 from math import ceil
 from typing import Any
@@ -54,18 +54,26 @@ def room(names: Iterable[object]) -> float:
     return 0.08 * max((len(shown(name)) for name in names), default=0)
 
 
-def name_ticks(axis: Axis, names: Sequence[object], fitting: float = float("inf")) -> None:
+def name_ticks(axis: Axis, names: Collection[object], fitting: float = float("inf")) -> None:
     """Put names at 0, 1, 2, ... They are slanted if they need more than `fitting` inches."""
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     style = slant if room(names) > fitting else {}
     axis.set_ticks(range(len(names)), [shown(name) for name in names], **LITERAL, **style)
 
 
-def name_rows(axes: Axes, names: Sequence[object]) -> None:
+def name_rows(axes: Axes, names: Collection[object]) -> None:
     """Name the rows at 0, 1, 2, ... from the top down."""
     name_ticks(axes.yaxis, names)
     axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
+
+
+def count_rows(axes: Axes, counts: Collection[float]) -> None:
+    """Say on the right how many labels stand behind each row."""
+    side = axes.secondary_yaxis("right")
+    side.set_ticks(range(len(counts)), [f"n={count:,.0f}" for count in counts])
+    side.tick_params(length=0, labelsize=8, labelcolor=GREY)
+    side.spines["right"].set_visible(False)
 
 
 def title(axes: Axes, text: str) -> None:
@@ -78,7 +86,7 @@ def caption(figure: Figure, text: str) -> None:
     figure.supxlabel(text, fontsize=9, color="#555555", wrap=True, **LITERAL)
 
 
-def legend(figure: Figure, handles: Sequence[Any], names: Sequence[object]) -> None:
+def legend(figure: Figure, handles: Sequence[Any], names: Collection[object]) -> None:
     """Add a key on the right, widening the figure for it."""
     figure.set_figwidth(figure.get_figwidth() + room(names) + 0.6)
     labels = [shown(name) for name in names]

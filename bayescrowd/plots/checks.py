@@ -11,9 +11,10 @@ from matplotlib.ticker import MaxNLocator
 
 from bayescrowd.errors import some
 from bayescrowd.plots import canvas
+from bayescrowd.result.tables import INTERVAL
 from bayescrowd.workflow.checks import Check
 
-MOST_CLASSES, MOST_NAMED = 12, 15
+MOST_CLASSES, MOST_NAMED, MOST_RANKED = 12, 15, 150
 
 
 def check(result: Check, statistic: str | Sequence[str] | None = None) -> Figure:
@@ -60,19 +61,17 @@ def _is_histogram(cells: xr.Dataset) -> bool:
 
 def _draw(axes: Axes, cells: xr.Dataset) -> None:
     if not _is_histogram(cells):
-        _draw_ranked(axes, cells)
+        _draw_each(axes, cells)
         return
     if "class" in cells.dims:
         pooled = cells[["observed", "replicated"]].sum("class")
-        lower, upper = (
-            pooled["replicated"].quantile([0.05, 0.95], "replicate").drop_vars("quantile")
-        )
+        lower, upper = pooled["replicated"].quantile(INTERVAL, "replicate").drop_vars("quantile")
         cells = pooled.assign(lower=lower, upper=upper, expected=cells["expected"].sum("class"))
     (dim,) = cells["observed"].dims
     at = cells[dim].to_numpy()
     axes.fill_between(at, cells["lower"], cells["upper"], color=canvas.BLUE, alpha=0.3, lw=0)
     axes.plot(at, cells["expected"], color=canvas.BLUE, lw=1)
-    axes.scatter(at, cells["observed"], s=18, c=_colours(cells), zorder=3)
+    axes.scatter(at, cells["observed"], s=18, c=_colours(cells), zorder=3, clip_on=False)
     # Counts span orders of magnitude, and their noise is even on a square-root scale.
     axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.abs(y) ** 0.5, np.square))
     axes.set(xlabel=str(dim), ylabel="count (square-root scale)", ylim=(0, None))
@@ -88,13 +87,21 @@ def _flat(cells: xr.Dataset) -> list[np.ndarray]:
     return [cells[name].to_numpy().ravel() for name in ("observed", "expected", "lower", "upper")]
 
 
-def _draw_ranked(axes: Axes, cells: xr.Dataset) -> None:
+def _draw_each(axes: Axes, cells: xr.Dataset) -> None:
     observed, expected, lower, upper = _flat(cells)
+    each = " and ".join(map(str, cells["observed"].dims))
+    if len(observed) > MOST_RANKED:
+        # So many intervals would merge into one blot.
+        outside = _colours(cells) == canvas.RED
+        axes.plot(expected[~outside], observed[~outside], ".", color="#222222", ms=3, alpha=0.25)
+        axes.plot(expected[outside], observed[outside], ".", color=canvas.RED, ms=5)
+        axes.axline((expected.mean(),) * 2, slope=1, color=canvas.BLUE, lw=1)
+        axes.set(xlabel=f"expected, for each {each}", ylabel="observed")
+        return
     rank = expected.argsort().argsort() + 1
-    weight = np.clip(120 / len(rank), 0.4, 4)
+    weight = min(120 / len(rank), 4)
     axes.vlines(rank, lower, upper, color=canvas.BLUE, alpha=0.3, lw=weight)
     axes.scatter(rank, observed, s=5 * weight + 2, c=_colours(cells), linewidths=0, zorder=3)
-    each = " and ".join(map(str, cells["observed"].dims))
     axes.set_xlabel(f"each {each}, ranked by expected value")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
 
@@ -106,10 +113,10 @@ def _detail(cells: xr.Dataset) -> Figure:
         missed = abs(cells["observed"] - cells["expected"]).sum("votes").to_numpy()
         kept = np.sort(np.argsort(-missed, kind="stable")[:MOST_CLASSES])
         names = cells["class"].to_numpy()[kept]
-        figure, axes = canvas.panels(len(kept), 4, max(3, canvas.room(names) + 1), 2.9)
+        figure, axes = canvas.panels(len(kept), 4, max(3, canvas.room(names) + 1.5), 2.9)
         for at, name, panel in zip(kept, names, axes, strict=True):
             _draw(panel, cells.isel({"class": at}))
-            canvas.title(panel, canvas.shown(name))
+            canvas.title(panel, f"Class {canvas.shown(name)}")
     else:
         figure, (panel,) = canvas.panels(1, 1, 6, 4)
         _draw(panel, cells)
@@ -121,13 +128,14 @@ def _detail(cells: xr.Dataset) -> Figure:
 def _furthest(cells: xr.Dataset) -> Figure:
     observed, expected, lower, upper = _flat(cells)
     spread = cells["replicated"].std("replicate").to_numpy().ravel()
-    kept = np.argsort(-np.abs(observed - expected) / (spread + 1e-12), kind="stable")[:MOST_NAMED]
+    gaps = np.abs(observed - expected) / (spread + 1e-12)
+    kept = np.lexsort((-gaps, _colours(cells) != canvas.RED))[:MOST_NAMED]
     along = [cells[dim].to_numpy() for dim in cells["observed"].dims]
     places = np.unravel_index(kept, cells["observed"].shape)
     columns = (values[at] for values, at in zip(along, places, strict=True))
     names = [": ".join(map(str, parts)) for parts in zip(*columns, strict=True)]
     figure, (everyone, named) = canvas.panels(2, 2, 4.3 + canvas.room(names) / 2, 4.4)
-    _draw_ranked(everyone, cells)
+    _draw_each(everyone, cells)
     rows = np.arange(len(kept))
     named.hlines(rows, lower[kept], upper[kept], color=canvas.BLUE, alpha=0.3, lw=5)
     named.scatter(observed[kept], rows, s=22, c=_colours(cells)[kept], zorder=3)

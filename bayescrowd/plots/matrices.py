@@ -12,6 +12,7 @@ from bayescrowd.errors import counted
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import chosen_annotators, interval
 from bayescrowd.result import ClassBelief, Fit
+from bayescrowd.result.belief import expected_accuracy
 from bayescrowd.workflow.draws import require_fit
 
 MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 14, 50
@@ -35,7 +36,7 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
     if not isinstance(belief, ClassBelief):
         raise ValueError("Ratings have no confusion matrix. Use bc.plots.response(fit).")
     chosen = chosen_annotators(fit, annotators, 6 if problem.n_classes <= 6 else 2)
-    figure, axes = _matrix_panels(len(chosen), problem.classes)
+    figure, axes = _matrix_panels(len(chosen), problem.classes, problem.annotators[chosen])
     ends, table = interval(fit, "confusion", chosen), fit.annotators
     for place, (who, panel) in enumerate(zip(chosen, axes, strict=True)):
         rows = problem.annotator == who
@@ -44,21 +45,29 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
         behind = counts.sum(axis=1)
         if belief.confusion is None:
             matrix = counts / np.where(behind > 0, behind, np.nan)[:, None]
+        elif "confusion" in fit.trace.posterior:
+            matrix = fit.trace.posterior["confusion"].values[:, :, who].mean(axis=(0, 1))
         else:
             matrix = belief.confusion[who]
         _draw_matrix(panel, matrix, None if ends is None else ends[:, place], problem.classes)
         if problem.n_classes <= MOST_NAMED_CLASSES:
-            side = panel.secondary_yaxis("right")
-            side.set_ticks(range(len(behind)), [f"n={each:.0f}" for each in behind])
-            side.tick_params(length=0, labelsize=8, labelcolor=canvas.GREY)
-            side.spines["right"].set_visible(False)
+            canvas.count_rows(panel, behind)
         facts = counted(int(rows.sum()), "label")
         if np.isfinite(accuracy := table["accuracy"].iloc[who]):
             facts += f", accuracy {accuracy:.0%}"
-        canvas.title(panel, f"{canvas.shown(problem.annotators[who])}\n{facts}")
+        canvas.title(panel, f"Annotator {canvas.shown(problem.annotators[who])}\n{facts}")
     source = "counted against the consensus" if belief.confusion is None else _source(ends)
-    canvas.caption(figure, f"Per cent of each row, {source}.")
+    canvas.caption(figure, f"Per cent of each row{_scope(fit)}, {source}.")
     return figure
+
+
+def _scope(fit: Fit) -> str:
+    """A model's matrices leave out hard items if they imply more accuracy than it reports."""
+    draw = fit.trace.draw(0, 0)
+    if not {"prevalence", "confusion", "accuracy"} <= draw.keys():
+        return ""
+    implied = expected_accuracy(draw["prevalence"], draw["confusion"])
+    return " on easy items" if (implied - draw["accuracy"]).max() > 1e-4 else ""
 
 
 def communities(fit: Fit) -> Figure:
@@ -110,17 +119,18 @@ def _source(ends: np.ndarray | None) -> str:
     return "as a point estimate" if ends is None else "with its 90% interval"
 
 
-def _matrix_panels(count: int, classes: Any) -> tuple[Figure, list[Axes]]:
+def _matrix_panels(count: int, classes: Any, headings: Any = ()) -> tuple[Figure, list[Axes]]:
     side, names = np.clip(0.47 * len(classes), 2, 7), canvas.room(classes)
     columns = 3 if len(classes) <= 6 else 2
-    return canvas.panels(count, columns, side + names + 1.1, side + 0.7 * names + 1.2)
+    width = max(side, canvas.room(headings) + 0.6) + names + 1.1
+    return canvas.panels(count, columns, width, side + 0.7 * names + 1.2)
 
 
 def _draw_matrix(
     axes: Axes, matrix: np.ndarray, ends: np.ndarray | None, classes: pd.Index | None
 ) -> None:
     assert classes is not None
-    image = axes.imshow(100 * matrix, cmap="Blues", vmin=0, vmax=100)
+    image = axes.imshow(100 * matrix, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     axes.set(xlabel="given class", ylabel="true class")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

@@ -30,7 +30,7 @@ def response(fit: Fit, annotators: Any = None) -> Figure:
     if not isinstance(belief, RatingBelief):
         raise ValueError("Categories have no response curve. Use bc.plots.confusion(fit).")
     chosen = chosen_annotators(fit, annotators, 6)
-    width = max(3.7, canvas.room(problem.annotators[chosen]) + 1)
+    width = max(3.7, canvas.room(problem.annotators[chosen]) + 1.8)
     figure, axes = canvas.panels(len(chosen), 3, width, 3.9)
     # With known= on another scale, the truth and the ratings have different ranges.
     ratings = _span(problem.scale or (), problem.label)
@@ -53,7 +53,7 @@ def response(fit: Fit, annotators: Any = None) -> Figure:
         opacity = np.clip(8 / np.sqrt(rows.sum() + 1), 0.15, 0.8)
         panel.scatter(*dots, s=16, color=canvas.BLUE, alpha=opacity, linewidths=0)
         panel.set(xlim=truths[[0, -1]], ylim=ratings[[0, -1]], xlabel="truth", ylabel="rating")
-        canvas.title(panel, f"{canvas.shown(problem.annotators[who])}\n{facts}")
+        canvas.title(panel, f"Annotator {canvas.shown(problem.annotators[who])}\n{facts}")
     canvas.caption(figure, "Dots: ratings against the consensus. Dashed: no error.")
     return figure
 

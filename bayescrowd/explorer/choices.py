@@ -1,0 +1,78 @@
+"""The models and rules on offer, and the strategies that are built from them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import bayescrowd as bc
+
+
+class Entry(NamedTuple):
+    """One line of an experiment."""
+
+    name: str
+    model: Any
+    strategy: Any
+
+
+def checked_models(models: Mapping[str, Any]) -> dict[str, Any]:
+    """Refuse anything but models by name."""
+    if not isinstance(models, Mapping) or not all(
+        hasattr(model, "kind") and hasattr(model, "fit") and not isinstance(model, type)
+        for model in models.values()
+    ):
+        raise TypeError('models= takes models by name, such as {"four": bc.CBCC(communities=4)}.')
+    return {str(name): model for name, model in models.items()}
+
+
+def models(kind: str, own: Mapping[str, Any]) -> dict[str, Any]:
+    """The models for this kind of label, the user's first. The last of all is the baseline."""
+    built_in = {
+        "HardItems": bc.HardItems(),
+        "IBCC": bc.IBCC(),
+        "IBCC (paper)": bc.IBCC.paper(),
+        "CBCC": bc.CBCC(),
+        "CBCC (3 communities)": bc.CBCC(communities=3),
+        "CBCC (paper)": bc.CBCC.paper(),
+        "DawidSkene": bc.DawidSkene(),
+        "OneCoin": bc.OneCoin(),
+        "VoteDistribution": bc.VoteDistribution(),
+        "MajorityVote": bc.MajorityVote(),
+        "MCBS": bc.MCBS(),
+        "MCBS (paper)": bc.MCBS.paper(),
+        "Median": bc.Median(),
+        "Mean": bc.Mean(),
+    }
+    offered = {**own, **built_in, **own}
+    return {name: model for name, model in offered.items() if model.kind == kind}
+
+
+def _ranks_annotators(model: Any) -> bool:
+    return isinstance(model, bc.CategoricalModel | bc.RatingModel)
+
+
+def pair_rules(model: Any) -> dict[str, Any]:
+    """The strategies that choose the annotator as well as the item."""
+    if not _ranks_annotators(model):
+        return {}
+    for_ratings = {"O-CBS": bc.OCBS(), "O-CBS+": bc.OCBSPlus()} if model.kind == "ratings" else {}
+    return {"information gain": bc.InformationGain(), **for_ratings}
+
+
+def item_rules(model: Any) -> list[str]:
+    """The item rules that suit a model."""
+    doubt = "entropy" if model.kind == "categories" else "variance"
+    return [doubt, "fewest", "random", *pair_rules(model)]
+
+
+def annotator_rules(model: Any) -> list[str]:
+    """The annotator rules that suit a model."""
+    for_categories = ["max-diagonal"] if model.kind == "categories" else []
+    ranking = ["best", *for_categories, "suppressed"] if _ranks_annotators(model) else []
+    return [*ranking, "least-loaded", "random"]
+
+
+def entry(name: str, model: Any, item: str, annotator: str) -> Entry:
+    """Join a model and two rules."""
+    if item in pair_rules(model):
+        return Entry(f"{name}, {item}", model, pair_rules(model)[item])
+    return Entry(f"{name}, {item} + {annotator}", model, bc.Strategy(item, annotator))

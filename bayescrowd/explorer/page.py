@@ -1,0 +1,72 @@
+"""One browser tab's explorer: its cards, and how they are wired together."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import panel as pn
+
+import bayescrowd as bc
+from bayescrowd.explorer import markup
+from bayescrowd.explorer.experiment import Experiment
+from bayescrowd.explorer.inspector import Inspector
+from bayescrowd.explorer.markup import FILL
+from bayescrowd.explorer.plan import Plan
+from bayescrowd.explorer.race import WATCHABLE_SECONDS, Race
+from bayescrowd.explorer.source import Source
+
+
+class Page:
+    """Other threads only compute. Whatever they find reaches the page in `tick`."""
+
+    def __init__(self, subject: bc.Annotations | bc.Fit | None, models: Mapping[str, Any]) -> None:
+        self._given = {}
+        if isinstance(subject, bc.Fit):
+            self._given = {f"Your {subject.model.name} fit": subject}
+            models = {f"Your {subject.model.name}": subject.model, **models}
+            subject = subject.data
+        self.plan = Plan(models)
+        self.source = Source(subject, self._use)
+        self.race = Race(self._begin)
+        self.inspector = Inspector()
+        banner = markup.pane(
+            '<h2 style="color: white; font-size: 17px">bayescrowd explorer</h2>',
+            styles={"background": "#12344d", "padding": "11px 17px"},
+            margin=0,
+        )
+        body = markup.side_by_side(
+            (pn.Column(self.source.layout, self.plan.layout, **FILL), "0 0 330px"),
+            (pn.Column(self.race.layout, self.inspector.layout, **FILL), "1 1 480px"),
+        )
+        body.margin = 6
+        styles = {"background": "#f2f5f8", "min-height": "100vh"}
+        self.layout = pn.Column(banner, body, styles=styles, **FILL)
+        self.tick()
+
+    def _use(self, data: bc.Annotations) -> None:
+        self._data = data
+        self.plan.suit(data)
+
+    def _begin(self) -> Experiment:
+        plan = self.plan
+        settings = plan.start.value, plan.budget.value, plan.seed.value
+        if self.source.loading.busy:
+            raise ValueError("The data is still loading. Start again when it is here.")
+        if not len(self._data):
+            raise ValueError("This data has no labels to replay. Choose another set.")
+        if not plan.entries:
+            raise ValueError("Add at least one strategy.")
+        if None in settings:
+            raise ValueError("Fill in the initial labels, the budget and the seed.")
+        return Experiment(self._data, plan.entries, *settings, least_seconds=WATCHABLE_SECONDS)
+
+    def tick(self) -> None:
+        """Bring every card up to date."""
+        self.source.loading.poll()
+        self.race.tick()
+        experiment = self.race.experiment
+        self.inspector.tick({**self._given, **(experiment.standings if experiment else {})})
+
+    def close(self) -> None:
+        """Stop working for a tab that has gone."""
+        if self.race.experiment:
+            self.race.experiment.stop()

@@ -1,0 +1,121 @@
+"""Start, pause and stop an experiment, and draw its curves as they grow."""
+
+from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import panel as pn
+from bokeh.models import ColumnDataSource, HoverTool
+
+import bayescrowd as bc
+from bayescrowd.explorer import markup
+from bayescrowd.explorer.experiment import Experiment
+from bayescrowd.explorer.markup import COLOURS, FILL
+
+WATCHABLE_SECONDS = 15
+
+
+class Race:
+    """The card for the curves. `begin` makes an experiment, or raises a ValueError."""
+
+    def __init__(self, begin: Callable[[], Experiment]) -> None:
+        self._begin = begin
+        self.experiment: Experiment | None = None
+        self._drawn: object = None
+        button = pn.widgets.Button
+        self.start = button(label="Start", color="primary", width=84, on_click=self._start)
+        self.pause = button(label="Pause", width=84, on_click=self._pause)
+        self.stop = button(label="Stop", width=84, on_click=self._stop)
+        self.hurry = pn.widgets.Checkbox(label="Full speed", align="center")
+        self.metric = pn.widgets.Select(width=150)
+        self.download = pn.widgets.FileDownload(
+            callback=self._csv, filename="curves.csv", label="Download curves", width=140
+        )
+        self.status = markup.pane(align="center", min_width=170)
+        self.message, self._scores = markup.pane(), markup.pane()
+        self._plot = markup.chart(280, tools="ypan,box_zoom,reset")
+        self._sources = [ColumnDataSource({"labels": [], "value": []}) for _ in COLOURS]
+        for source, colour in zip(self._sources, COLOURS, strict=True):
+            self._plot.line("labels", "value", source=source, color=colour, line_width=2.2)
+        tips = "@value{0.000} at @labels{0,0} labels"
+        self._plot.add_tools(HoverTool(tooltips=tips, mode="vline", visible=False))
+        self._chart = pn.pane.Bokeh(self._plot, margin=(0, 10), **FILL)
+        controls = self.start, self.pause, self.stop, self.hurry, self.status
+        bar = pn.Row(*controls, self.metric, self.download, styles={"flex-wrap": "wrap"}, **FILL)
+        self.layout = markup.card(bar, self.message, self._chart, self._scores)
+        self.tick()
+
+    def _start(self, _: object) -> None:
+        try:
+            experiment = self._begin()
+        except ValueError as error:
+            self.message.param.update(object=markup.problem(error), visible=True)
+            return
+        self._stop(None)
+        self.experiment = experiment
+        self.tick()
+
+    def _pause(self, _: object) -> None:
+        if experiment := self.experiment:
+            (experiment.resume if experiment.state == "paused" else experiment.pause)()
+        self.tick()
+
+    def _stop(self, _: object) -> None:
+        if self.experiment:
+            self.experiment.stop()
+
+    def _csv(self) -> BytesIO:
+        assert self.experiment is not None
+        with TemporaryDirectory() as folder:
+            bc.write_table(self.experiment.curves(), path := Path(folder, "curves.csv"))
+            return BytesIO(path.read_bytes())
+
+    def tick(self) -> None:
+        """Catch up with the experiment."""
+        experiment = self.experiment
+        state = experiment.state if experiment else "ready"
+        standings = experiment.standings if experiment else {}
+        is_live = state in ("running", "paused")
+        self.start.disabled = is_live
+        self.pause.disabled = self.stop.disabled = not is_live
+        self.pause.label = "Resume" if state == "paused" else "Pause"
+        self.download.visible = self.metric.visible = bool(standings)
+        self._chart.visible = self._scores.visible = bool(standings)
+        if experiment is None:
+            self.status.object = markup.note("Replay the strategies against the recorded labels.")
+            return
+        experiment.least_seconds = 0 if self.hurry.value else WATCHABLE_SECONDS
+        labels = max((len(each.bought) for each in standings.values()), default=0)
+        status = f"{state.capitalize()}: {labels:,} of {experiment.budget:,} labels"
+        is_preparing = is_live and len(standings) + len(experiment.failures) < len(
+            experiment.entries
+        )
+        self.status.object = markup.note("Preparing the models…" if is_preparing else status)
+        points = [len(each.curve) for each in standings.values()]
+        now = experiment, points, len(experiment.failures), self.metric.value
+        if now != self._drawn:
+            self._drawn = now
+            self._draw(experiment)
+
+    def _draw(self, experiment: Experiment) -> None:
+        notes = [markup.problem(f"{name}: {error}") for name, error in experiment.failures.items()]
+        if experiment.data.gold is None:
+            notes.append(markup.note("With no gold, the curves show only how sure each model is."))
+        self.message.param.update(object="".join(notes), visible=bool(notes))
+        curves = experiment.curves()
+        if curves.empty:
+            return
+        metrics = {name.replace("_", " "): name for name in curves.columns[2:]}
+        if metrics != self.metric.options:
+            self.metric.param.update(options=metrics, value=curves.columns[2])
+        metric, names = self.metric.value, [each.name for each in experiment.entries]
+        for place, source in enumerate(self._sources):
+            rows = curves[curves["strategy"].isin(names[place : place + 1])]
+            source.data = {"labels": rows["labels"].to_numpy(), "value": rows[metric].to_numpy()}
+        self._plot.yaxis.axis_label = metric.replace("_", " ")
+        markup.span(self._plot, curves["labels"].min(), experiment.budget)
+        latest: pd.DataFrame = curves.drop_duplicates("strategy", keep="last")
+        colours = [COLOURS[names.index(name)] for name in latest["strategy"]]
+        self._scores.object = markup.table(latest, colours)

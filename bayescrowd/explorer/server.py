@@ -1,0 +1,41 @@
+"""The web server, which gives each browser tab a page of its own."""
+
+from typing import Any
+
+import panel as pn
+from panel.io.server import get_server
+from tornado.ioloop import IOLoop
+
+from bayescrowd.explorer.page import Page
+from bayescrowd.explorer.upload import MAX_BYTES
+
+TICK_MILLISECONDS = 200
+
+
+def listen(
+    subject: Any, models: dict[str, Any], address: str, port: int, path: str, hosts: list[str]
+) -> Any:
+    """Start a server on the running event loop. Only pages from `hosts` may connect to it."""
+
+    def open_page() -> pn.viewable.Viewable:
+        page = Page(subject, models)
+        pn.state.add_periodic_callback(page.tick, TICK_MILLISECONDS)
+        pn.state.on_session_destroyed(lambda _: page.close())
+        return page.layout
+
+    server = get_server(
+        {path: open_page},
+        port=port,
+        address=address,
+        loop=IOLoop.current(),
+        title="bayescrowd explorer",
+        location=False,
+        websocket_origin=[f"{host}:{port}" for host in hosts],
+        # An upload travels as base 64.
+        websocket_max_message_size=2 * MAX_BYTES,
+        # Either would give the path away.
+        use_index=False,
+        redirect_root=False,
+    )
+    server.start()
+    return server

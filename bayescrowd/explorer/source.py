@@ -1,0 +1,79 @@
+"""Choose the labels: the user's own, an example, a public set or an upload."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+import bayescrowd as bc
+from bayescrowd.explorer import markup
+from bayescrowd.explorer.background import Background
+from bayescrowd.explorer.markup import FILL
+from bayescrowd.explorer.upload import FileChooser, ReadingOptions, read_upload
+
+UPLOADED = "Uploaded file"
+MOST_LIKELY_CLASSES = 20
+
+
+class Source:
+    """The card for the data. `chosen` is told of each set that loads; a failure changes nothing."""
+
+    def __init__(self, given: bc.Annotations | None, chosen: Callable[[bc.Annotations], None]):
+        self._chosen = chosen
+        self._announced: bc.Annotations | None = None
+        self._loaders: dict[str, Callable[[], bc.Annotations]] = {}
+        if given is not None:
+            self._loaders["Your data"] = lambda: given
+        for kind in ("categories", "ratings"):
+            self._loaders[f"Simulated {kind}"] = partial(bc.datasets.example, kind)
+        for name, about in bc.datasets.catalogue()["about"].items():
+            self._loaders[f"{name}: {about}"] = partial(bc.datasets.load, name)
+        self.loading = Background(self._failed)
+        self.menu = pn.widgets.Select(label="Data set", options=list(self._loaders), **FILL)
+        self.chooser = FileChooser(height=26, margin=(5, 10), **FILL)
+        self.kind = pn.widgets.RadioButtonGroup(options=["categories", "ratings"], **FILL)
+        self._options = ReadingOptions(self._upload)
+        self.summary, self.message = markup.pane(), markup.pane(visible=False)
+        parts = self.menu, self.chooser, self.message, self._options.layout, self.summary, self.kind
+        self.layout = markup.card(*parts, heading="Data")
+        self._loaded(self.menu.value, self._loaders[self.menu.value]())
+        self.menu.param.watch(self._pick, "value")
+        self.chooser.param.watch(lambda _: self._upload(), "file")
+        self.kind.param.watch(lambda _: self._announce(), "value")
+
+    def _pick(self, event: Any) -> None:
+        if event.new != self._name or self.loading.busy:
+            self._load(event.new, self._loaders[event.new])
+
+    def _upload(self) -> None:
+        self._options.layout.visible = True
+        self._load(UPLOADED, partial(read_upload, self.chooser.file, self._options.typed))
+
+    def _load(self, name: str, loader: Callable[[], bc.Annotations]) -> None:
+        self.message.param.update(object=markup.note("Loading…"), visible=True)
+        self.loading.submit(loader, partial(self._loaded, name))
+
+    def _failed(self, error: BaseException) -> None:
+        self.menu.value = self._name
+        self.message.param.update(object=markup.problem(error), visible=True)
+
+    def _loaded(self, name: str, data: bc.Annotations) -> None:
+        self._name, self._readings = name, {data.kind: data}
+        self._loaders[name] = lambda: data
+        self.menu.param.update(options=list(self._loaders), value=name)
+        self.message.visible = False
+        kind = data.kind
+        if data.classes is not None and not data.declared and data.classes.dtype.kind in "iuf":
+            self._readings["ratings"] = data.as_kind("ratings")
+            kind = "ratings" if len(data.classes) > MOST_LIKELY_CLASSES else kind
+        self.kind.visible = len(self._readings) > 1
+        self.kind.value = kind
+        self._announce()
+
+    def _announce(self) -> None:
+        data = self._readings[self.kind.value]
+        if data is not self._announced:
+            self._announced = data
+            self.summary.object = markup.note(repr(data))
+            self._chosen(data)
