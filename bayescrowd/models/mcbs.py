@@ -13,8 +13,8 @@ from bayescrowd.annotations import Problem
 from bayescrowd.annotations.ids import positions
 from bayescrowd.errors import plain, some
 from bayescrowd.inference.solver import Solver
-from bayescrowd.kernels.ratings import conditionals
-from bayescrowd.kernels.ratings.conditionals import HABIT, NOISE_RATE, NOISE_SHAPE, Priors
+from bayescrowd.kernels.ratings import hyperpriors
+from bayescrowd.kernels.ratings.conditionals import HABIT, Priors
 from bayescrowd.kernels.ratings.units import Units
 from bayescrowd.models.base import ChainMaker
 from bayescrowd.models.categorical import Tensor
@@ -136,7 +136,11 @@ class MCBS(RatingModel):
         scale = pm.Gamma("scale", priors.scale_shape, priors.scale_rate, dims="annotator")
         rate, width = priors.precision_rate, scale
         if not self.published:
-            noise = pm.Gamma("typical_noise", NOISE_SHAPE, NOISE_RATE * named["item_precision"])
+            noise = pm.Gamma(
+                "typical_noise",
+                hyperpriors.NOISE_SHAPE,
+                hyperpriors.NOISE_RATE * named["item_precision"],
+            )
             rate = np.nan_to_num(rate) + np.isnan(rate) * priors.precision_shape * noise
             width = pm.math.sqrt(scale**2 / named["item_precision"] + HABIT**2)
         bias = pm.Normal("standard_bias", 0, priors.bias_sd, dims="annotator")
@@ -169,9 +173,11 @@ class MCBS(RatingModel):
         strength, rate = self.scale_strength, self.precision_rate
         width = "scale" if self.published else "sqrt(scale^2 / item_precision + 1/9)"
         learned = {
-            "item_mean": f"Normal(0, {conditionals.ITEM_MEAN_SD:g})",
-            "item_precision": f"Gamma({conditionals.ITEM_SHAPE:g}, {conditionals.ITEM_RATE:g})",
-            "typical_noise": f"Gamma({NOISE_SHAPE:g}, {NOISE_RATE:g} item_precision)",
+            "item_mean": f"Normal(0, {hyperpriors.ITEM_MEAN_SD:g})",
+            "item_precision": f"Gamma({hyperpriors.ITEM_SHAPE:g}, {hyperpriors.ITEM_RATE:g})",
+            "typical_noise": (
+                f"Gamma({hyperpriors.NOISE_SHAPE:g}, {hyperpriors.NOISE_RATE:g} item_precision)"
+            ),
             "percept": "Normal(item_mean, 1 / sqrt(item_precision))",
         }
         shape = f"{self.precision_shape:g}"

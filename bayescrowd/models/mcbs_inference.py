@@ -12,6 +12,7 @@ from bayescrowd.kernels.ratings import gibbs
 from bayescrowd.kernels.ratings.ascent import BIAS, ITEM_PRECISION, PRECISION, SCALE
 from bayescrowd.kernels.ratings.calibration import Line
 from bayescrowd.kernels.ratings.conditionals import HABIT, Priors, mirror_is_likelier
+from bayescrowd.kernels.ratings.draws import Draw, Layout
 from bayescrowd.kernels.ratings.estimate import Estimate
 from bayescrowd.kernels.ratings.units import BOUND, Units
 from bayescrowd.models.rating_belief import Annotators, rating_belief, truth_moments
@@ -69,14 +70,14 @@ class MCBSChain(Chain):
     def __init__(self, start: MCBSSolver, rng: np.random.Generator) -> None:
         self._fit, self._span, self._rng = start.estimate, start.span, rng
         fit, annotators = start.estimate, start.annotators()
-        self._layout = gibbs.Layout(
+        self._layout = Layout(
             workload=fit.state.workload,
             informed=np.union1d(fit.ratings.item, fit.anchored),
             anchored=fit.anchored,
             truth=fit.units.to_standard(fit.known[fit.anchored]),
             line_step=np.ascontiguousarray(_root(fit.line.covariance)),
         )
-        self._draw = gibbs.Draw(
+        self._draw = Draw(
             percept=fit.state.mean.copy(),
             moments=np.zeros((len(fit.known), 2)),
             scale=annotators.slope.copy(),

@@ -10,7 +10,7 @@ import pandas as pd
 from bayescrowd.annotations import Annotations, Problem
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.errors import DataWarning, counted, warn
-from bayescrowd.kernels.ratings.conditionals import ITEM_MEAN_SD, ITEM_RATE, ITEM_SHAPE
+from bayescrowd.kernels.ratings import hyperpriors
 from bayescrowd.kernels.ratings.units import Units
 from bayescrowd.models.base import GraphModel
 from bayescrowd.models.categorical import Tensor
@@ -102,8 +102,10 @@ class RatingModel(GraphModel):
         """
         import pymc as pm
 
-        mean = pm.Normal("item_mean", 0, ITEM_MEAN_SD)
-        return mean, pm.Gamma("item_precision", ITEM_SHAPE, ITEM_RATE) ** -0.5
+        mean = pm.Normal("item_mean", 0, hyperpriors.ITEM_MEAN_SD)
+        return mean, pm.Gamma(
+            "item_precision", hyperpriors.ITEM_SHAPE, hyperpriors.ITEM_RATE
+        ) ** -0.5
 
     def units(self, problem: Problem) -> Units:
         """The map between these ratings and standard units."""

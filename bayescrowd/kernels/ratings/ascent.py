@@ -9,13 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescrowd.kernels import compiled, inlined
+from bayescrowd.kernels.ratings import hyperpriors
 from bayescrowd.kernels.ratings.conditionals import (
     GRAIN,
-    ITEM_MEAN_SD,
-    ITEM_RATE,
-    ITEM_SHAPE,
-    NOISE_RATE,
-    NOISE_SHAPE,
     Priors,
     Ratings,
     Sums,
@@ -225,13 +221,17 @@ def update_crowd(state: State, priors: Priors) -> None:
             count += 1
             total += state.mean[item]
             squares += state.mean[item] ** 2 + state.variance[item]
-    doubt = 1 / (count * crowd[ITEM_PRECISION] + ITEM_MEAN_SD**-2)
+    doubt = 1 / (count * crowd[ITEM_PRECISION] + hyperpriors.ITEM_MEAN_SD**-2)
     middle = crowd[ITEM_MEAN] = doubt * crowd[ITEM_PRECISION] * total
     squares += count * (middle**2 + doubt) - 2 * middle * total
     squares += outlooks * stretch**2 / crowd[ITEM_PRECISION]
-    crowd[ITEM_PRECISION] = (ITEM_SHAPE + NOISE_SHAPE + (count + len(rated)) / 2) / (
-        ITEM_RATE + NOISE_RATE * crowd[TYPICAL_NOISE] * stretch**2 + squares / 2
+    crowd[ITEM_PRECISION] = (
+        hyperpriors.ITEM_SHAPE + hyperpriors.NOISE_SHAPE + (count + len(rated)) / 2
+    ) / (
+        hyperpriors.ITEM_RATE
+        + hyperpriors.NOISE_RATE * crowd[TYPICAL_NOISE] * stretch**2
+        + squares / 2
     )
-    crowd[TYPICAL_NOISE] = (NOISE_SHAPE + noise_shape) / (
-        NOISE_RATE * crowd[ITEM_PRECISION] + noise_rate / stretch**2
+    crowd[TYPICAL_NOISE] = (hyperpriors.NOISE_SHAPE + noise_shape) / (
+        hyperpriors.NOISE_RATE * crowd[ITEM_PRECISION] + noise_rate / stretch**2
     )

@@ -6,12 +6,6 @@ import numpy as np
 
 from bayescrowd.kernels import compiled, inlined
 
-# Priors of the crowd-wide parameters. The item precision is Gamma(shape, rate); the typical noise
-# variance is Gamma(shape, rate * item precision), so that it is stated relative to the items.
-ITEM_MEAN_SD = 1.0
-ITEM_SHAPE, ITEM_RATE = 2.0, 1.0
-NOISE_SHAPE, NOISE_RATE = 2.0, 4.0
-
 HABIT = 1 / 3
 """The share of the bias sd that does not shrink with the annotator's scale. Without it, someone
 who always gives one answer needs an ever larger outlook, and drags every percept after them."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayescrowd.kernels.ratings import calibration
+from bayescrowd.kernels.ratings import calibration, hyperpriors
 from bayescrowd.kernels.ratings.ascent import (
     BIAS,
     ITEM_MEAN,
@@ -17,10 +17,6 @@ from bayescrowd.kernels.ratings.ascent import (
     update_items,
 )
 from bayescrowd.kernels.ratings.conditionals import (
-    ITEM_RATE,
-    ITEM_SHAPE,
-    NOISE_RATE,
-    NOISE_SHAPE,
     Priors,
     Ratings,
     mirror_is_likelier,
@@ -47,7 +43,7 @@ class Estimate:
         self.priors, self.known = priors, known
         self.anchored = np.flatnonzero(~np.isnan(known))
         self.line = calibration.Line()
-        item_precision = ITEM_SHAPE / ITEM_RATE
+        item_precision = hyperpriors.ITEM_SHAPE / hyperpriors.ITEM_RATE
         self.state = State(
             mean=np.zeros(items),
             variance=np.zeros(items),
@@ -56,7 +52,13 @@ class Estimate:
             response=np.zeros((annotators, 2, 6)),
             adversary=priors.adversary.copy(),
             workload=np.zeros(annotators, np.int64),
-            crowd=np.array([0, item_precision, NOISE_SHAPE / (NOISE_RATE * item_precision)]),
+            crowd=np.array(
+                [
+                    0,
+                    item_precision,
+                    hyperpriors.NOISE_SHAPE / (hyperpriors.NOISE_RATE * item_precision),
+                ]
+            ),
             sums=np.zeros((annotators, 2, 7)),
         )
         self.units = Units(0.0, 1.0, 0.0)

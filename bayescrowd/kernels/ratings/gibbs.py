@@ -1,23 +1,12 @@
-"""A Gibbs sampler for M-CBS whose stationary distribution is the posterior of its graph.
-
-Single updates creep along the two directions that ratings cannot see, a shift and a stretch of all
-percepts against all annotators, so each sweep also moves along those as a whole.
-"""
-
-from typing import NamedTuple
+"""A Gibbs sampler for M-CBS whose stationary distribution is the posterior of its graph."""
 
 import numpy as np
 
 from bayescrowd.kernels import compiled
-from bayescrowd.kernels.ratings import calibration
+from bayescrowd.kernels.ratings import calibration, hyperpriors
 from bayescrowd.kernels.ratings.ascent import ITEM_MEAN, ITEM_PRECISION, TYPICAL_NOISE
 from bayescrowd.kernels.ratings.conditionals import (
     GRAIN,
-    ITEM_MEAN_SD,
-    ITEM_RATE,
-    ITEM_SHAPE,
-    NOISE_RATE,
-    NOISE_SHAPE,
     Priors,
     Ratings,
     add_to_sums,
@@ -29,34 +18,9 @@ from bayescrowd.kernels.ratings.conditionals import (
     scale_terms,
     squared_error,
 )
+from bayescrowd.kernels.ratings.draws import Draw, Layout, draw_factor
+from bayescrowd.kernels.ratings.joint_moves import shift_all, stretch_all
 from bayescrowd.kernels.ratings.units import BOUND
-
-
-class Draw(NamedTuple):
-    """One chain's current draw, changed in place."""
-
-    percept: np.ndarray  # item
-    moments: np.ndarray  # item x 2: the mean and variance from which the percept was drawn
-    scale: np.ndarray  # annotator
-    bias: np.ndarray  # annotator
-    outlook: np.ndarray  # annotator: the bias is scale * outlook + habit
-    precision: np.ndarray  # annotator
-    adversary: np.ndarray  # annotator, boolean
-    crowd: np.ndarray  # as in the ascent
-    line: np.ndarray  # shift, stretch, leftover
-    weight: np.ndarray  # rating: Student t noise is Normal noise with a Gamma weight
-
-
-class Layout(NamedTuple):
-    """What stays fixed. Whatever no data touch is drawn last, from its prior, which mixes best."""
-
-    workload: np.ndarray  # annotator: their number of ratings
-    informed: np.ndarray  # the items that are rated or known
-    anchored: np.ndarray  # the known items
-    truth: np.ndarray  # of those
-    line_step: (
-        np.ndarray
-    )  # 2 x 2: a square root of the covariance of proposals for shift and stretch
 
 
 @compiled
@@ -72,37 +36,14 @@ def advance(
     for _ in range(sweeps):
         floating = len(layout.informed) > 0 and not (priors.published and len(layout.anchored) > 0)
         if floating:
-            _shift_all(draw, priors, layout, rng)
+            shift_all(draw, priors, layout, rng)
         _draw_outlooks(draw, priors, rng)
         if floating:
-            _stretch_all(draw, priors, layout, rng)
+            stretch_all(draw, priors, layout, rng)
         if not priors.published:
             _draw_crowd(draw, priors, layout, rng)
         _draw_annotators(draw, priors, ratings, layout, rng)
         _draw_items(draw, priors, ratings, layout, rng)
-
-
-@compiled
-def _draw_factor(
-    terms: tuple[float, float, float, float], least: float, width: float, rng: np.random.Generator
-) -> float:
-    """Slice-sample a factor f > least, from f = 1.
-
-    The density of log f is f**power * exp(linear * f - quadratic * f**2 / 2 - inverse / f**2 / 2).
-    """
-    power, linear, quadratic, inverse = terms
-    level = -rng.standard_exponential()
-    low = -width * rng.random()
-    high = low + width
-    while high - low > 1e-12:
-        step = low + (high - low) * rng.random()
-        factor = np.exp(step)
-        gain = power * step + linear * (factor - 1)
-        gain -= (quadratic * (factor**2 - 1) + inverse * (factor**-2 - 1)) / 2
-        if gain >= level and factor >= least:
-            return factor
-        low, high = (step, high) if step < 0 else (low, step)
-    return 1.0
 
 
 @compiled
@@ -146,7 +87,7 @@ def _draw_annotators(
             quadratic = precision * (quadratic + 2 * rate)
             power = priors.scale_shape[who] + 2 * shape
             terms = (power, linear * scale, quadratic * scale**2, 0.0)
-            scale *= _draw_factor(terms, 0.0, 8 / np.sqrt(power), rng)
+            scale *= draw_factor(terms, 0.0, 8 / np.sqrt(power), rng)
         else:
             scale = rng.standard_gamma(priors.scale_shape[who]) / priors.scale_rate[who]
         outlook_prior, habit_prior = bias_parts(priors, who, draw.crowd[ITEM_PRECISION])
@@ -241,7 +182,7 @@ def _draw_crowd(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Gener
     total = squares = 0.0
     for item in layout.informed:
         total += draw.percept[item]
-    variance = 1 / (count * crowd[ITEM_PRECISION] + ITEM_MEAN_SD**-2)
+    variance = 1 / (count * crowd[ITEM_PRECISION] + hyperpriors.ITEM_MEAN_SD**-2)
     crowd[ITEM_MEAN] = variance * crowd[ITEM_PRECISION] * total
     crowd[ITEM_MEAN] += np.sqrt(variance) * rng.standard_normal()
     for item in layout.informed:
@@ -250,87 +191,12 @@ def _draw_crowd(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Gener
         if layout.workload[who]:
             count += 1
             squares += (draw.outlook[who] / priors.bias_sd[who]) ** 2
-    crowd[ITEM_PRECISION] = rng.standard_gamma(ITEM_SHAPE + NOISE_SHAPE + count / 2) / (
-        ITEM_RATE + NOISE_RATE * crowd[TYPICAL_NOISE] + squares / 2
-    )
-    shape, rate = NOISE_SHAPE, NOISE_RATE * crowd[ITEM_PRECISION]
+    crowd[ITEM_PRECISION] = rng.standard_gamma(
+        hyperpriors.ITEM_SHAPE + hyperpriors.NOISE_SHAPE + count / 2
+    ) / (hyperpriors.ITEM_RATE + hyperpriors.NOISE_RATE * crowd[TYPICAL_NOISE] + squares / 2)
+    shape, rate = hyperpriors.NOISE_SHAPE, hyperpriors.NOISE_RATE * crowd[ITEM_PRECISION]
     for who in range(len(draw.scale)):
         if layout.workload[who] and np.isnan(priors.precision_rate[who]):
             shape += priors.precision_shape[who]
             rate += priors.precision_shape[who] * draw.precision[who] * draw.scale[who] ** 2
     crowd[TYPICAL_NOISE] = rng.standard_gamma(shape) / rate
-
-
-@compiled
-def _move_line(line: np.ndarray, shift: float, factor: float, rng: np.random.Generator) -> bool:
-    """Let the line follow a move of the percepts, if its prior accepts."""
-    moved_shift, moved_stretch = line[0] - line[1] * shift, line[1] * factor
-    gain = np.log(factor) + calibration.log_prior(moved_shift, moved_stretch, line[2])
-    if calibration.log_prior(line[0], line[1], line[2]) - gain > rng.standard_exponential():
-        return False
-    line[0], line[1] = moved_shift, moved_stretch
-    return True
-
-
-@compiled
-def _shift_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
-    """Add a number to every percept, and take it back out of every bias."""
-    precision = 0.0 if priors.published else ITEM_MEAN_SD**-2
-    pull = -precision * draw.crowd[ITEM_MEAN]
-    for who in range(len(draw.scale)):
-        if layout.workload[who]:
-            outlook_prior, habit_prior = bias_parts(priors, who, draw.crowd[ITEM_PRECISION])
-            weight = draw.scale[who] / (outlook_prior * draw.scale[who] ** 2 + habit_prior)
-            precision += weight * draw.scale[who]
-            pull += weight * draw.bias[who]
-    shift = pull / precision + rng.standard_normal() / np.sqrt(precision)
-    if priors.published:
-        for item in layout.informed:
-            if abs(draw.percept[item] + shift) > BOUND:
-                return
-    if len(layout.anchored) and not _move_line(draw.line, shift, 1.0, rng):
-        return
-    for item in layout.informed:
-        draw.percept[item] += shift
-    for who in range(len(draw.scale)):
-        draw.bias[who] -= shift * draw.scale[who]
-    draw.crowd[ITEM_MEAN] += shift
-
-
-@compiled
-def _stretch_all(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Generator) -> None:
-    """Multiply every annotator's scale by a factor, and divide every percept by it."""
-    crowd = draw.crowd
-    power = linear = quadratic = inverse = least = 0.0
-    for who in range(len(draw.scale)):
-        if not layout.workload[who]:
-            continue
-        power += priors.scale_shape[who]
-        linear -= priors.scale_rate[who] * draw.scale[who]
-        if not np.isnan(priors.precision_rate[who]):
-            power += 2 * priors.precision_shape[who]
-            about_percept = draw.precision[who] * draw.scale[who] ** 2
-            quadratic += 2 * priors.precision_rate[who] * about_percept
-        if priors.published:
-            power -= 1
-            inverse += (draw.outlook[who] / priors.bias_sd[who]) ** 2
-    width = 8 / np.sqrt(1 + abs(power))
-    if priors.published:
-        power -= len(layout.informed)
-        for item in layout.informed:
-            least = max(least, abs(draw.percept[item]) / BOUND)
-    else:
-        power += 2 * ITEM_SHAPE - 1
-        quadratic += 2 * ITEM_RATE * crowd[ITEM_PRECISION]
-        inverse += (crowd[ITEM_MEAN] / ITEM_MEAN_SD) ** 2
-    factor = _draw_factor((power, linear, quadratic, inverse), least, width, rng)
-    if len(layout.anchored) and not _move_line(draw.line, 0.0, factor, rng):
-        return
-    for item in layout.informed:
-        draw.percept[item] /= factor
-    for who in range(len(draw.scale)):
-        draw.scale[who] *= factor
-        draw.outlook[who] /= factor
-    crowd[ITEM_MEAN] /= factor
-    crowd[ITEM_PRECISION] *= factor**2
-    crowd[TYPICAL_NOISE] /= factor**2
