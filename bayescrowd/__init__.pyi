@@ -27,9 +27,11 @@ from .io.spreadsheet import write_table as write_table
 from .models.averages import Mean as Mean
 from .models.averages import Median as Median
 from .models.categorical import CategoricalModel as CategoricalModel
+from .models.categorical import Looks as Looks
 from .models.cbcc import CBCC as CBCC
 from .models.dawid_skene import DawidSkene as DawidSkene
 from .models.glad import GLAD as GLAD
+from .models.hard_items import HardItems as HardItems
 from .models.ibcc import IBCC as IBCC
 from .models.mace import MACE as MACE
 from .models.mcbs import MCBS as MCBS
@@ -57,5 +59,3 @@ from .workflow.metrics import evaluate as evaluate
 from .workflow.prediction import predict as predict
 from .workflow.reports import annotator_report as annotator_report
 from .workflow.reports import item_report as item_report
-from .models.hard_items import HardItems as HardItems
-from .models.categorical import Looks as Looks

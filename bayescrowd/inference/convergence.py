@@ -26,9 +26,9 @@ def sampling_warnings(problem: Problem, trace: Trace, beliefs: Sequence[Belief])
     if high := {name: rhat for name, rhat in rhats.items() if rhat > MAX_RHAT}:
         listed = ", ".join(f"{rhat:.2f} for {name}" for name, rhat in high.items())
         found.append(
-            f"The chains have not converged: R-hat is {listed}. Raise draws= and tune=; if it "
-            f"stays above {MAX_RHAT}, the posterior has several modes, and a simpler model or a "
-            "firmer prior is needed."
+            f"The chains have not converged: R-hat is {listed}. {_spread_of_chains(beliefs)}Run "
+            f"model.sample with more draws= and tune=; if R-hat stays above {MAX_RHAT}, the "
+            "posterior has several modes, and a simpler model or a firmer prior is needed."
         )
     diverging = trace.sample_stats.get("diverging")
     if diverging is not None and diverging.values.any():
@@ -37,6 +37,20 @@ def sampling_warnings(problem: Problem, trace: Trace, beliefs: Sequence[Belief])
             "part of the posterior. Raise target_accept=, or reparameterise the model."
         )
     return tuple(found)
+
+
+def _spread_of_chains(beliefs: Sequence[Belief]) -> str:
+    """How much the chains' disagreement matters to the consensus."""
+    if len(beliefs) < 2:
+        return ""
+    estimates = np.array([_estimates(belief) for belief in beliefs])
+    gaps = np.abs(estimates - estimates.mean(axis=0))
+    if isinstance(beliefs[0], ClassBelief):
+        gap = gaps.sum(axis=-1).mean() / 2
+        return (
+            f"A chain's class probabilities differ from the pooled ones by {gap:.3f} on average. "
+        )
+    return f"A chain's item means differ from the pooled ones by {gaps.mean():.2g} on average. "
 
 
 def worst_rhat(draws: np.ndarray) -> float:
@@ -90,8 +104,12 @@ def _raw_estimates(problem: Problem, items: np.ndarray) -> np.ndarray:
 
 
 def _reversed(means: np.ndarray, reference: np.ndarray) -> bool:
-    covariance = np.mean((means - means.mean()) * (reference - reference.mean()))
-    return bool(covariance < -0.3 * means.std() * reference.std())
+    """By ranks, so that one wild rating cannot decide it, and by more than chance would give."""
+    from scipy.stats import spearmanr
+
+    if any(np.ptp(each) <= 1e-9 * np.abs(each).max() for each in (means, reference)):
+        return False
+    return bool(spearmanr(means, reference).statistic < -max(0.3, 2 / np.sqrt(len(means))))
 
 
 def _permuted(probabilities: np.ndarray, reference: np.ndarray) -> bool:

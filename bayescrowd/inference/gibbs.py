@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -15,6 +15,8 @@ from bayescrowd.result import Belief, Trace, Variable
 from bayescrowd.result.belief import BeliefAverage
 
 TUNE = 300
+
+type Keep = Collection[str] | int | None
 
 
 class Chain(ABC):
@@ -33,14 +35,15 @@ class Chain(ABC):
         """The belief given the current state. Its average over draws is the posterior's."""
 
 
-def kept_names(names: Collection[str], keep: Collection[str] | None) -> list[str]:
-    """The variables whose draws are to be stored."""
-    if keep is None:
-        return list(names)
-    wanted = {keep} if isinstance(keep, str) else set(keep)
-    if not wanted or wanted - set(names):
-        raise ValueError(f"keep= takes one or more of {some(names, 20)}, not {keep!r}.")
-    return [name for name in names if name in wanted]
+def kept_sizes(sizes: Mapping[str, int], keep: Keep) -> dict[str, int]:
+    """The variables whose draws are to be stored, with their numbers of entries."""
+    if keep is None or isinstance(keep, int):
+        wanted = {name for name, size in sizes.items() if keep is None or size <= keep}
+    else:
+        wanted = {keep} if isinstance(keep, str) else set(keep)
+    if not wanted or wanted - set(sizes):
+        raise ValueError(f"keep= takes one or more of {some(sizes, 20)}, not {keep!r}.")
+    return {name: size for name, size in sizes.items() if name in wanted}
 
 
 def run_chains(
@@ -50,25 +53,25 @@ def run_chains(
     tune: int,
     chains: int,
     seed: int,
-    keep: Collection[str] | None,
+    keep: Keep,
     progress: bool,
 ) -> tuple[Trace, list[Belief]]:
     """Sample. Returns the draws, and each chain's belief. Threads do not change the result."""
     streams = np.random.default_rng(seed).spawn(chains)
-    probe = start(np.random.default_rng(seed))
-    probe.advance()
-    shapes = {name: (dims, np.shape(at)) for name, (dims, at) in probe.parameters().items()}
-    del probe
-    shapes = {name: shapes[name] for name in kept_names(shapes, keep)}
-    require_draws_fit({name: int(np.prod(s)) for name, (_, s) in shapes.items()}, chains, draws)
+    first = start(streams[0])
+    first.advance()
+    point = first.parameters()
+    sizes = kept_sizes({name: np.size(each.values) for name, each in point.items()}, keep)
+    require_draws_fit(sizes, chains, draws)
     posterior = {
-        name: Variable(dims, np.empty((chains, draws, *shape)))
-        for name, (dims, shape) in shapes.items()
+        name: Variable(dims, np.empty((chains, draws, *np.shape(values))))
+        for name, (dims, values) in point.items()
+        if name in sizes
     }
     stopped = Event()
 
     def run(index: int) -> BeliefAverage:
-        chain, beliefs = start(streams[index]), BeliefAverage()
+        chain, beliefs = start(streams[index]) if index else first, BeliefAverage()
         for draw in range(-tune, draws):
             if stopped.is_set():
                 break

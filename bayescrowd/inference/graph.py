@@ -88,7 +88,7 @@ class Graph(ABC):
         free = self.model.free_RVs
         inputs = [variable.type() for variable in free]
         tensors = clone_replace(list(outputs.values()), dict(zip(free, inputs, strict=True)))
-        function = _interpret(inputs, tensors, seed)
+        function = interpret(inputs, tensors, seed)
 
         def evaluate(draw: Point) -> dict[str, np.ndarray]:
             values = function(*(draw[variable.name] for variable in free))
@@ -99,7 +99,7 @@ class Graph(ABC):
     def prior_draws(self, seed: int) -> Iterator[dict[str, np.ndarray]]:
         """Endless draws from the prior: every free variable, and the `label` that they give."""
         variables = [*self.model.free_RVs, self.model["label"]]
-        function = _interpret([], variables, seed)
+        function = interpret([], variables, seed)
         while True:
             yield {each.name: at for each, at in zip(variables, function(), strict=True)}
 
@@ -141,7 +141,7 @@ class Graph(ABC):
 
     def log_density(self, position: np.ndarray) -> tuple[float, np.ndarray]:
         """The log posterior and its gradient. The Jacobian keeps its mode off the boundary."""
-        density, *gradients = self._density(*self._split(position))
+        density, *gradients = self.density_function(*self._split(position))
         return float(density), np.concatenate([gradient.ravel() for gradient in gradients])
 
     def climb(self, position: np.ndarray, steps: int) -> tuple[np.ndarray, bool]:
@@ -184,18 +184,18 @@ class Graph(ABC):
         return self.evaluator(self.summary)
 
     @cached_property
-    def _density(self) -> Any:
+    def density_function(self) -> Any:
         density = pm.pytensorf.rewrite_pregrad(self.model.logp())
         gradients = pytensor.grad(density, self.model.value_vars, disconnected_inputs="ignore")
-        return _interpret(self.model.value_vars, [density, *gradients])
+        return interpret(self.model.value_vars, [density, *gradients])
 
     @cached_property
     def _constrain(self) -> Any:
         named = self.model.replace_rvs_by_values(self.model.free_RVs + self.model.deterministics)
-        return _interpret(self.model.value_vars, named)
+        return interpret(self.model.value_vars, named)
 
 
-def _interpret(inputs: list[Tensor], outputs: list[Tensor], seed: int = 0) -> Any:
+def interpret(inputs: list[Tensor], outputs: list[Tensor], seed: int = 0) -> Any:
     return pm.pytensorf.compile(
         inputs, outputs, seed, mode=INTERPRETED, on_unused_input="ignore", allow_input_downcast=True
     )

@@ -6,7 +6,6 @@ import numpy as np
 import nutpie
 
 from bayescrowd.inference.graph import Graph
-from bayescrowd.inference.memory import require_draws_fit
 from bayescrowd.result import Trace
 
 TUNE = 1000
@@ -26,9 +25,8 @@ def run_nuts(
     progress: bool,
 ) -> Trace:
     """Sample a graph, with each chain starting near `position`."""
-    sizes = {name: np.size(values) for name, values in graph.draw(position).items()}
-    require_draws_fit(sizes, chains, draws)
-    compiled = nutpie.compile_pymc_model(graph.model, jitter_rvs=set(), var_names=list(sizes))
+    names = [each.name for each in graph.model.free_RVs + graph.model.deterministics]
+    compiled = nutpie.compile_pymc_model(graph.model, jitter_rvs=set(), var_names=names)
 
     def start(chain_seed: int) -> np.ndarray:
         return np.random.default_rng(chain_seed).normal(position, START_NOISE)
@@ -45,5 +43,5 @@ def run_nuts(
     )
     trace = Trace.of_tree(tree)
     return Trace(
-        {name: trace.posterior[name] for name in sizes}, graph.coords(), trace.sample_stats
+        {name: trace.posterior[name] for name in names}, graph.coords(), trace.sample_stats
     )

@@ -9,7 +9,7 @@ from bayescrowd.annotations import Problem
 from bayescrowd.inference.solver import Solver
 
 RESTART_GROWTH = 1.3
-RESTART_STRIDES = 30
+RESTART_STRIDES = 10
 
 
 class OnlineFit:
@@ -24,7 +24,6 @@ class OnlineFit:
         self._merged = problem
         self._recent: dict[int, list[tuple[int, float]]] = defaultdict(list)
         self.restart()
-        self._interval = max(1, round(self.solver.sweep_every * problem.n_items))
 
     @property
     def problem(self) -> Problem:
@@ -52,7 +51,7 @@ class OnlineFit:
             item, np.array(annotators, np.int32), np.array(labels, merged.label.dtype)
         )
         self._since_sweep += 1
-        if self._since_sweep < self._interval:
+        if self._since_sweep < self.solver.sweep_every * max(len(merged.label) / 2, merged.n_items):
             return False
         if len(self.problem.label) >= self._restart_at:
             self.restart(RESTART_STRIDES)

@@ -19,7 +19,10 @@ class Solver(ABC):
     belief: Belief
     max_sweeps = 5000
     sweep_every = 0.02
-    """As labels arrive, sweep each time they add up to this share of the item count."""
+    """As labels arrive, sweep each time they add up to this share of the item count.
+
+    Past two labels an item, it is this share of half the labels.
+    """
 
     @abstractmethod
     def sweep(self, problem: Problem) -> bool:

@@ -1,7 +1,7 @@
 """What every model can do, and what a model with a graph can do besides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
@@ -15,7 +15,7 @@ from bayescrowd.errors import ConvergenceWarning, DataWarning, require_whole, so
 from bayescrowd.inference import gibbs
 from bayescrowd.inference.convergence import sampling_warnings
 from bayescrowd.inference.gibbs import Chain
-from bayescrowd.inference.memory import require_memory
+from bayescrowd.inference.memory import require_draws_fit, require_memory
 from bayescrowd.inference.solver import Solver
 from bayescrowd.result import Belief, Fit, Trace
 from bayescrowd.result.belief import average
@@ -233,7 +233,7 @@ class GraphModel(Model):
         sampler: Literal["auto", "nuts"] = "auto",
         *,
         tune: int | None = None,
-        keep: Collection[str] | None = None,
+        keep: gibbs.Keep = None,
         target_accept: float = 0.8,
         progress: bool = True,
     ) -> Fit:
@@ -250,7 +250,8 @@ class GraphModel(Model):
         tune
             Draws discarded first: by default 300 for Gibbs and 1,000 for NUTS.
         keep
-            The variables whose draws are stored; by default all. The tables do not depend on it.
+            The variables whose draws are stored, by name or as the most entries that one may have;
+            by default all. The tables still average over every draw.
         target_accept
             For NUTS: nearer 1 takes smaller steps.
         """
@@ -274,11 +275,13 @@ class GraphModel(Model):
             from bayescrowd.inference import nuts
 
             method, graph = "nuts", self.graph(problem)
-            named = graph.model.free_RVs + graph.model.deterministics
-            kept = gibbs.kept_names([variable.name for variable in named], keep)
+            position = self._start(graph, problem)
+            entries = {name: np.size(values) for name, values in graph.draw(position).items()}
+            kept = gibbs.kept_sizes(entries, keep)
+            require_draws_fit(entries, chains, draws)
             trace = nuts.run_nuts(
                 graph,
-                self._start(graph, problem),
+                position,
                 tune=tune or nuts.TUNE,
                 target_accept=target_accept,
                 progress=progress,

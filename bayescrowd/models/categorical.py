@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,24 @@ class Crowd:
         return len(self.classes)
 
 
+class Looks(NamedTuple):
+    """What `log_response` returns if an item shows one of several looks to all its annotators.
+
+    The look is summed out with the class, and the fit gains each item's `difficulty`.
+
+    Attributes
+    ----------
+    easy, hard
+        P(look and easy | true class) and P(look and hard | true class), each (true class, look).
+    log_response
+        log P(given class | look), of the shape (annotation, look, given class).
+    """
+
+    easy: Tensor
+    hard: Tensor
+    log_response: Tensor
+
+
 class CategoricalModel(GraphModel):
     """A model of how annotators respond to an item's true class.
 
@@ -66,7 +84,7 @@ class CategoricalModel(GraphModel):
     hooks = ("graph", "log_response", "class_prior")
 
     @abstractmethod
-    def log_response(self, crowd: Crowd) -> Tensor:
+    def log_response(self, crowd: Crowd) -> Tensor | Looks:
         """Declare the priors, and return log P(given class | true class) for each annotation.
 
         It runs inside the PyMC model. The result has the shape (annotation, true, given).

@@ -10,7 +10,7 @@ from pytensor.graph import ancestors, graph_replace
 
 from bayescrowd.annotations import Problem
 from bayescrowd.inference.graph import Graph, Point, Tensor, empty_model
-from bayescrowd.models.categorical import CategoricalModel, Crowd
+from bayescrowd.models.categorical import CategoricalModel, Crowd, Looks
 from bayescrowd.models.priors import MATRIX_DIMS
 from bayescrowd.result import Belief, ClassBelief, Variable
 from bayescrowd.result.belief import leaders
@@ -36,7 +36,14 @@ class CategoricalGraph(Graph):
             known = pm.Data("known_code", data["known_code"], dims="item")[:, None]
             crowd = Crowd(item, annotator, problem.items, problem.annotators, problem.classes)
             prevalence = spec.class_prior(crowd)
-            table, row, confusion = _tabulate(_checked(spec, crowd), crowd)
+            response = spec.log_response(crowd)
+            looks = response if isinstance(response, Looks) else None
+            table, row, confusion = _tabulate(
+                _checked(spec, response, crowd) if looks is None else looks.log_response, crowd
+            )
+            if looks is not None:
+                look_chances = looks.easy + looks.hard
+                confusion = (look_chances[:, :, None] * confusion[:, None]).sum(axis=2)
             accuracy = (confusion * np.eye(crowd.n_classes)).sum(axis=-1) @ prevalence
             for name, tensor, dims in (
                 ("confusion", confusion, MATRIX_DIMS),
@@ -45,7 +52,11 @@ class CategoricalGraph(Graph):
                 if name not in self.model.named_vars:
                     pm.Deterministic(name, tensor, dims=dims)
             possible = (known < 0) | pt.eq(known, np.arange(crowd.n_classes))
-            log_prior = pt.log(prevalence) + pt.where(possible, 0.0, -np.inf)
+            if looks is None:
+                log_prior = pt.log(prevalence) + pt.where(possible, 0.0, -np.inf)
+            else:
+                # A known class rules some looks out, and a log of 0 would have no gradient.
+                log_prior = pt.log((prevalence * possible) @ look_chances + 1e-300)
             pm.CustomDist(
                 "label",
                 log_prior,
@@ -66,13 +77,18 @@ class CategoricalGraph(Graph):
             "item": by_item - log_sum(log_prior),
             "annotation": by_item[item] - log_sum(joint[item] - own),
         }
+        probabilities = pt.exp(joint - by_item[:, None])
+        if looks is not None:
+            evidence, prior = probabilities / pt.exp(log_prior), prevalence * possible
+            crowd.reported["difficulty"] = (("item",), (prior * (evidence @ looks.hard.T)).sum(1))
+            probabilities = prior * (evidence @ look_chances.T)
         self._extras = {
             name: (tuple(dims), self.model[name])
             for name, dims in self.model.named_vars_to_dims.items()
             if tuple(dims) in (("item",), ("annotator",)) and name not in ("accuracy", *data)
         } | crowd.reported
         self.summary = {name: tensor for name, (_, tensor) in self._extras.items()} | {
-            "probabilities": pt.exp(joint - by_item[:, None]),
+            "probabilities": probabilities,
             "prevalence": pt.as_tensor(prevalence),
             "confusion": confusion,
             "accuracy": accuracy,
@@ -121,8 +137,7 @@ def log_sum(logs: Tensor, axis: int = -1) -> Tensor:
     return (top + pt.log(pt.exp(logs - top).sum(axis=axis, keepdims=True))).squeeze(axis)
 
 
-def _checked(spec: CategoricalModel, crowd: Crowd) -> Tensor:
-    response = spec.log_response(crowd)
+def _checked(spec: CategoricalModel, response: Tensor, crowd: Crowd) -> Tensor:
     if response is None or pt.as_tensor(response).ndim not in (2, 3):
         raise ValueError(
             f"{spec.name}.log_response must return log probabilities of the shape "
@@ -148,7 +163,7 @@ def _tabulate(response: Tensor, crowd: Crowd) -> tuple[Tensor, Tensor, Tensor]:
         crowd.annotator: pt.repeat(everyone, count),
         crowd.item: pt.as_tensor(np.tile(typical, len(crowd.annotators))),
     }
-    shape = (len(crowd.annotators), count, crowd.n_classes, crowd.n_classes)
+    shape = (len(crowd.annotators), count, -1, crowd.n_classes)
     confusion = pt.exp(asked(pairs)).reshape(shape).mean(axis=1)
     return response, pt.arange(crowd.item.shape[0]), confusion
 

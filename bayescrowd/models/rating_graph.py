@@ -9,7 +9,7 @@ import pytensor
 import pytensor.tensor as pt
 
 from bayescrowd.annotations import Problem
-from bayescrowd.inference.graph import INTERPRETED, Graph, Point, Tensor, _interpret, empty_model
+from bayescrowd.inference.graph import INTERPRETED, Graph, Point, Tensor, empty_model, interpret
 from bayescrowd.kernels.ratings import calibration
 from bayescrowd.kernels.ratings.calibration import Line
 from bayescrowd.kernels.ratings.units import BOUND, Units
@@ -139,7 +139,7 @@ class RatingGraph(Graph):
         belief.variance[item] -= gain * slope * own
 
     @cached_property
-    def _density(self) -> Any:
+    def density_function(self) -> Any:
         """What MAP climbs: the percepts are integrated out, exactly so for Normal noise.
 
         At the joint mode they would shrink to nothing while the slopes grew. The volume of their
@@ -148,7 +148,7 @@ class RatingGraph(Graph):
         (volume,) = self.model.replace_rvs_by_values([self._log_volume])
         density = pm.pytensorf.rewrite_pregrad(self.model.logp() + volume)
         gradients = pytensor.grad(density, self.model.value_vars, disconnected_inputs="ignore")
-        return _interpret(self.model.value_vars, [density, *gradients])
+        return interpret(self.model.value_vars, [density, *gradients])
 
 
 def _checked(spec: RatingModel, crowd: RatingCrowd) -> Response:

@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from bayescrowd.annotations import Annotations
+from bayescrowd.annotations import Annotations, Problem
 from bayescrowd.annotations.labels import as_numbers
 from bayescrowd.annotations.truth import Truth
+from bayescrowd.errors import require_whole
 from bayescrowd.models.base import GraphModel, Model
-from bayescrowd.models.ibcc import IBCC
+from bayescrowd.models.hard_items import HardItems
 from bayescrowd.models.mcbs import MCBS
 from bayescrowd.result import Fit
 
 MOST_WHOLE_NUMBER_CLASSES = 20
+CHAINS = 4
+# Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
+USUAL_WORK, MOST_WORK = 4.5e9, 50e9
+FEWEST_STEPS, MOST_STEPS = 150, 625
+MOST_STORED = 25_000_000
 
 
 def recommended(data: Annotations) -> GraphModel:
@@ -21,7 +27,7 @@ def recommended(data: Annotations) -> GraphModel:
             "Use bc.Annotations(frame) or bc.read(path)."
         )
     _refuse_unclear_kind(data)
-    return IBCC() if data.kind == "categories" else MCBS()
+    return HardItems() if data.kind == "categories" else MCBS()
 
 
 def _refuse_unclear_kind(data: Annotations) -> None:
@@ -52,5 +58,35 @@ def model_for(data: Annotations, model: Model | None) -> Model:
 def aggregate(
     data: Annotations, known: Truth | None = None, seed: int = 0, *, progress: bool = True
 ) -> Fit:
-    """Reach a consensus with the recommended model and inference."""
-    return recommended(data).sample(data, known, seed=seed, progress=progress)
+    """Reach a consensus with the recommended model and inference.
+
+    That is `HardItems` for categories and `MCBS` for ratings, sampled in four chains whose length
+    follows the size of the data. Variables whose draws would be large are kept only as the running
+    means behind the tables. Where even short chains would take minutes, it is the point fit.
+
+    Parameters
+    ----------
+    data, known, progress
+        As in a model's `fit`.
+    seed
+        Fixes the result.
+    """
+    model = recommended(data)
+    require_whole("seed", seed, 0)
+    problem = model.prepare(data, known)[0].problem()
+    work = CHAINS * _work_of_a_step(problem)
+    if FEWEST_STEPS * work > MOST_WORK:
+        return model.fit(data, known, progress=progress)
+    steps = int(np.clip(USUAL_WORK / work, FEWEST_STEPS, MOST_STEPS))
+    tune = max(steps // 5, 50)
+    keep = MOST_STORED // (CHAINS * (steps - tune))
+    return model.sample(
+        data, known, steps - tune, CHAINS, seed, tune=tune, keep=keep, progress=progress
+    )
+
+
+def _work_of_a_step(problem: Problem) -> float:
+    labels, people, cells = len(problem.label), problem.n_annotators, problem.n_classes**2
+    if problem.classes is None:
+        return 2e5 + 250 * labels + 200 * problem.n_items
+    return 2e5 + (90 + 7 * cells) * (labels + problem.n_items / 4) + (1000 + 110 * cells) * people

@@ -9,7 +9,7 @@ from support import annotations
 
 import bayescrowd as bc
 
-BAYESIAN = [bc.IBCC(), bc.CBCC(), bc.OneCoin()]
+BAYESIAN = [bc.IBCC(), bc.CBCC(), bc.OneCoin(), bc.HardItems()]
 ALL = [*BAYESIAN, bc.DawidSkene(), bc.MajorityVote(), bc.VoteDistribution()]
 CROWD = bc.datasets.simulate_categories(60, 8, 4, seed=2).data
 

@@ -1,0 +1,156 @@
+"""The hard-item model's point fit: each item is judged by matrices learned from the others."""
+
+from collections.abc import Sized
+
+import numpy as np
+from numpy import ndarray
+
+from bayescrowd.kernels import compiled
+from bayescrowd.kernels.hard_items.looks import (
+    LEAST_CHANCE,
+    LURE_LIMIT,
+    Counts,
+    Parameters,
+    Priors,
+    Tallies,
+    clear,
+    fold,
+    hard_looks,
+    judge,
+)
+
+# The fixed point sets the hard share below its posterior mean, and at 0 where items have few labels.
+# So many imagined items at the prior's mean make up for that.
+IMAGINED = 30
+
+
+@compiled
+def expect_items(
+    classes: Sized,
+    starts: ndarray,
+    annotator: ndarray,
+    label: ndarray,
+    known: ndarray,
+    now: Parameters,
+    counts: Counts,
+    tallies: Tallies,
+    perceived: ndarray,
+    probabilities: ndarray,
+    difficulty: ndarray,
+    most_labels: int,
+) -> tuple[float, float]:
+    """As `gibbs.draw_items`, with expectations in place of draws.
+
+    `perceived` holds each label's chances of each perceived class, as `reports` counts them; a new
+    label has zeros. Returns the strength's exposure, and the summed change in the probabilities.
+    """
+    size = len(classes)
+    reports, cells, totals = counts.reports.ravel(), counts.cells.ravel(), counts.totals.ravel()
+    prevalence, rivals, sway, hard_share = now.prevalence, now.rivals, now.sway, now.hard_share[0]
+    in_class, hard, rivalries, right_or_wrong, swayed = tallies
+    likelihood, looks, weights = np.empty(size * size), np.empty(size * size), np.empty(size)
+    chances = np.empty(most_labels * size)
+    exposure = change = 0.0
+    for item in range(len(known)):
+        start, count = starts[item], starts[item + 1] - starts[item]
+        for at in range(start, start + count):
+            who = np.int64(annotator[at])
+            for seen in range(size):
+                cell = np.uint64((who * size + label[at]) * size + seen)
+                own = min(perceived[at, seen], reports[cell])
+                reports[cell] -= own
+                cells[cell] -= own
+                totals[np.uint64(who * size + seen)] -= own
+        for look in range(size * size):
+            likelihood[look], looks[look] = 1.0, 0.0
+        for row in range(count):
+            who = np.int64(annotator[start + row])
+            cell = (who * size + label[start + row]) * size
+            for seen in range(size):
+                chance = cells[np.uint64(cell + seen)] / totals[np.uint64(who * size + seen)]
+                chances[np.uint64(row * size + seen)] = max(chance, LEAST_CHANCE)
+            fold(likelihood, chances, row, LURE_LIMIT * sway[who], size)
+        total, difficulty[item] = judge(
+            likelihood, known[item], prevalence, hard_share, rivals, weights, size
+        )
+        for truth in range(size):
+            change += abs(weights[truth] / total - probabilities[item, truth])
+            probabilities[item, truth] = weights[truth] / total
+        if count == 0 and known[item] < 0:
+            continue
+
+        hard[0] += difficulty[item]
+        hard[1] += 1 - difficulty[item]
+        for truth in range(size):
+            in_class[truth] += weights[truth] / total
+            prior = prevalence[truth] / total if weights[truth] > 0 else 0.0
+            easy = truth * size + truth
+            looks[easy] += prior * (1 - hard_share) * likelihood[easy]
+            for rival in range(size):
+                upright, reverse, hidden = hard_looks(likelihood, truth, rival, size)
+                weight = prior * hard_share * rivals[truth, rival]
+                looks[np.uint64(truth * size + rival)] += weight * upright
+                looks[np.uint64(rival * size + truth)] += weight * reverse
+                looks[np.uint64(rival * size + rival)] += weight * hidden
+                rivalries[truth, rival] += weight * (upright + reverse + hidden)
+
+        for row in range(count):
+            at = start + row
+            who, given = np.int64(annotator[at]), label[at]
+            lured, followed, stayed = LURE_LIMIT * sway[who], 0.0, 0.0
+            for seen in range(size):
+                weights[seen] = looks[seen * size + seen]
+            for front in range(size):
+                steady = (1 - lured) * chances[np.uint64(row * size + front)]
+                for lure in range(size):
+                    if lure != front:
+                        drawn_off = lured * chances[np.uint64(row * size + lure)]
+                        share = looks[np.uint64(front * size + lure)] / (steady + drawn_off)
+                        weights[front] += share * steady
+                        weights[lure] += share * drawn_off
+                        stayed += share * steady
+                        followed += share * drawn_off
+            unmoved = stayed * (1 - sway[who]) / (1 - lured)
+            swayed[who, 0] += followed + stayed - unmoved
+            swayed[who, 1] += unmoved
+            for seen in range(size):
+                cell, column = np.uint64((who * size + given) * size + seen), who * size + seen
+                credit = weights[seen] * max(1 - reports[cell] / max(cells[cell], 1e-300), 0.0)
+                right_or_wrong[who, int(seen != given)] += credit
+                rivalries[seen, given] += credit * (seen != given)
+                exposure += weights[seen] / totals[column]
+                perceived[at, seen] = weights[seen]
+                reports[cell] += weights[seen]
+                cells[cell] += weights[seen]
+                totals[column] += weights[seen]
+    return exposure, change
+
+
+@compiled
+def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, exposure: float) -> None:
+    """Set each to its mean given the tallies, within its limits, and clear the tallies."""
+    prevalence, hard_share, rivals, strength, skill, sway = now
+    strength[0] = (1 + tallies.skill.sum()) / (prior.strength_rate + exposure)
+    strength[0] = max(strength[0], prior.least_strength)
+    for shares, counts, extra in (
+        (skill, tallies.skill, prior.skill),
+        (sway, tallies.sway, prior.sway),
+    ):
+        for who in range(len(shares)):
+            yes, no = counts[who, 0] + extra[who, 0], counts[who, 1] + extra[who, 1]
+            shares[who] = yes / (yes + no)
+    hard, easy = tallies.hard
+    hard_share[0] = min(
+        (hard + IMAGINED * prior.most_hard / 2) / (hard + easy + IMAGINED), prior.most_hard
+    )
+    _set_shares(prevalence, prior.classes, tallies.classes)
+    for truth in range(len(rivals)):
+        _set_shares(rivals[truth], prior.rivals[truth], tallies.rivals[truth])
+    clear(tallies)
+
+
+@compiled
+def _set_shares(shares: ndarray, prior: ndarray, counts: ndarray) -> None:
+    total = max(prior.sum() + counts.sum(), 1e-300)
+    for k in range(len(shares)):
+        shares[k] = (prior[k] + counts[k]) / total

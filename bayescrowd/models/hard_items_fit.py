@@ -1,0 +1,203 @@
+"""The hard-item model's point fit and Gibbs chain, which drive its kernels."""
+
+import numpy as np
+
+from bayescrowd.annotations import Problem
+from bayescrowd.inference.gibbs import Chain
+from bayescrowd.inference.solver import Solver
+from bayescrowd.kernels import classes
+from bayescrowd.kernels.hard_items import expectation, gibbs, looks
+from bayescrowd.kernels.hard_items.looks import Counts, Parameters, Priors, Tallies
+from bayescrowd.models.confusion import class_belief, draw_dirichlet, shares
+from bayescrowd.models.priors import MATRIX_DIMS
+from bayescrowd.result import ClassBelief, Variable
+from bayescrowd.result.belief import expected_accuracy
+
+RIVAL_DIMS = ("true_class", "other_class")
+SWEEPS_PER_DRAW = 4
+HELD_SWEEPS = 80
+
+
+class _State:
+    """The arrays that the kernels work on, and what they mean. It starts at the prior's means."""
+
+    def __init__(self, problem: Problem, prior: Priors) -> None:
+        size, people = problem.n_classes, problem.n_annotators
+        self.prior, self.tallies = prior, _no_tallies(size, people)
+        self.now = Parameters(*map(np.zeros, (size, 1, (size, size), 1, people, people)))
+        expectation.expect_parameters(self.now, prior, self.tallies, 0.0)
+        self.now.strength[0] = prior.least_strength + 1 / prior.strength_rate
+        matrices = (people, size, size)
+        self.counts = Counts(*map(np.zeros, (matrices, matrices, (people, size))))
+        self.probabilities = _vote_shares(problem)
+        self.difficulty = np.zeros(problem.n_items)
+
+    def mean_confusion(self) -> np.ndarray:
+        return self.counts.cells.transpose(0, 2, 1) / self.counts.totals[:, :, None]
+
+    def on_any_item(self, confusion: np.ndarray) -> np.ndarray:
+        """P(given | true), from P(given | perceived)."""
+        now, size = self.now, len(self.now.prevalence)
+        lured = looks.LURE_LIMIT * now.sway[:, None, None]
+        sees_rival = looks.UPRIGHT * lured + looks.REVERSED * (1 - lured) + looks.HIDDEN
+        misled = now.hard_share[0] * sees_rival * (size > 1)
+        return (1 - misled) * confusion + misled * (now.rivals @ confusion)
+
+    def belief(self) -> ClassBelief:
+        return class_belief(
+            self.probabilities,
+            self.now.prevalence.copy(),
+            self.on_any_item(self.mean_confusion()),
+            difficulty=Variable(("item",), self.difficulty),
+            skill=Variable(("annotator",), self.now.skill.copy()),
+            sway=Variable(("annotator",), self.now.sway.copy()),
+            rival_share=Variable(MATRIX_DIMS[1:], self.now.rivals.copy()),
+        )
+
+    def parameters(self, confusion: np.ndarray) -> dict[str, Variable]:
+        now, size = self.now, len(self.now.prevalence)
+        accuracy = expected_accuracy(now.prevalence, self.on_any_item(confusion))
+        named = {
+            "prevalence": Variable(("class",), now.prevalence),
+            "hard_share": Variable((), now.hard_share.reshape(())),
+            "strength": Variable((), now.strength.reshape(())),
+            "skill": Variable(("annotator",), now.skill),
+            "sway": Variable(("annotator",), now.sway),
+            "confusion": Variable(MATRIX_DIMS, confusion),
+            "accuracy": Variable(("annotator",), accuracy),
+        }
+        if size > 2:
+            named["rivals"] = Variable(RIVAL_DIMS, now.rivals[np.eye(size) == 0].reshape(size, -1))
+        return named
+
+
+def _no_tallies(size: int, people: int) -> Tallies:
+    return Tallies(*map(np.zeros, (size, 2, (size, size), (people, 2), (people, 2))))
+
+
+def _vote_shares(problem: Problem) -> np.ndarray:
+    votes = problem.votes() + 1e-9
+    votes[problem.is_known] = np.eye(problem.n_classes)[problem.known[problem.is_known]]
+    return shares(votes)
+
+
+def _most_labels(problem: Problem) -> int:
+    return int(np.diff(problem.starts).max())
+
+
+class HardItemsSolver(Solver):
+    """Collapsed variational Bayes, from perceptions that follow the vote shares."""
+
+    belief: ClassBelief
+    tolerance = 2e-5
+    """The mean change in an item's probabilities, once it has settled."""
+
+    def __init__(self, problem: Problem, prior: Priors) -> None:
+        self._state = state = _State(problem, prior)
+        self._problem, self._perceived = problem, state.probabilities[problem.item]
+        cell = problem.annotator.astype(np.int64) * problem.n_classes + problem.label
+        for seen, column in enumerate(self._perceived.T):
+            state.counts.reports[:, :, seen].flat = np.bincount(
+                cell, column, state.counts.totals.size
+            )
+        looks.add_prior(state.now, state.counts)
+        self.sweep(problem)
+
+    def sweep(self, problem: Problem) -> bool:
+        settled = self._improve(problem)
+        self.belief = self._state.belief()
+        return settled
+
+    def stride(self, problem: Problem) -> bool:
+        return any(self._improve(problem) for _ in range(3)) | self.sweep(problem)
+
+    def _improve(self, problem: Problem) -> bool:
+        state, old = self._state, self._problem
+        if problem is not old:
+            # An item's earlier labels keep their places at the head of its rows.
+            moved = np.arange(len(old.item)) + (problem.starts - old.starts)[old.item]
+            perceived = np.zeros((len(problem.item), problem.n_classes))
+            perceived[moved] = self._perceived
+            self._problem, self._perceived = problem, perceived
+        exposure, change = expectation.expect_items(
+            *classes.rows(problem),
+            state.now,
+            state.counts,
+            state.tallies,
+            self._perceived,
+            state.probabilities,
+            state.difficulty,
+            _most_labels(problem),
+        )
+        expectation.expect_parameters(state.now, state.prior, state.tallies, exposure)
+        looks.add_prior(state.now, state.counts)
+        return change < self.tolerance * problem.n_items
+
+    def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
+        """Judge one item against copies of its annotators' counts, which wait for the sweep."""
+        state, problem, one = self._state, self._problem, slice(item, item + 1)
+        earlier = self._perceived[problem.starts[item] : problem.starts[item + 1]]
+        perceived = np.zeros((len(labels), problem.n_classes))
+        perceived[: len(earlier)] = earlier
+        expectation.expect_items(
+            classes.rows(problem)[0],
+            np.array([0, len(labels)]),
+            np.arange(len(labels), dtype=np.int32),
+            labels,
+            problem.known[one],
+            state.now._replace(sway=state.now.sway[annotators]),
+            Counts(*(each[annotators] for each in state.counts)),
+            _no_tallies(problem.n_classes, len(labels)),
+            perceived,
+            state.probabilities[one],
+            state.difficulty[one],
+            len(labels),
+        )
+
+    def parameters(self) -> dict[str, Variable]:
+        return self._state.parameters(self._state.mean_confusion())
+
+
+class HardItemsChain(Chain):
+    """Gibbs, from perceptions that follow the votes."""
+
+    def __init__(self, problem: Problem, prior: Priors, rng: np.random.Generator) -> None:
+        self._problem, self._rng, self._most = problem, rng, _most_labels(problem)
+        self._state = state = _State(problem, prior)
+        truth = classes.choose_each(shares(state.probabilities**2), rng.random(problem.n_items))
+        self._perceptions = truth[problem.item]
+        np.add.at(state.counts.reports, (problem.annotator, problem.label, self._perceptions), 1)
+        looks.add_prior(state.now, state.counts)
+        again = (np.diff(problem.item) == 0) & (np.diff(problem.annotator) == 0)
+        self._repeaters = np.unique(problem.annotator[1:][again])
+        # Left free from the start, prevalence lets a clique's shared errors pass for a class, and
+        # a chain takes hundreds of sweeps to leave that minor mode.
+        held = prior._replace(classes=prior.classes + state.probabilities.sum(axis=0))
+        self._sweep(HELD_SWEEPS, held)
+
+    def advance(self) -> None:
+        self._sweep(SWEEPS_PER_DRAW, self._state.prior)
+
+    def _sweep(self, times: int, prior: Priors) -> None:
+        state = self._state
+        gibbs.sweep(
+            times,
+            *classes.rows(self._problem),
+            prior,
+            state.now,
+            state.counts,
+            state.tallies,
+            self._perceptions,
+            self._repeaters,
+            state.probabilities,
+            state.difficulty,
+            self._most,
+            self._rng,
+        )
+
+    def parameters(self) -> dict[str, Variable]:
+        counts = self._state.counts.cells.transpose(0, 2, 1)
+        return self._state.parameters(draw_dirichlet(self._rng, counts))
+
+    def belief(self) -> ClassBelief:
+        return self._state.belief()

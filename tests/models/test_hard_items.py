@@ -1,0 +1,179 @@
+import warnings
+from itertools import product
+
+import numpy as np
+import pytest
+from enumeration import TINY
+from scipy.special import softmax
+from support import annotations, public
+
+import bayescrowd as bc
+
+MADE = bc.datasets.simulate_categories(600, 15, 7, crowd={"expert": 2, "ordinary": 1}, hard=0.3)
+MODEL = bc.HardItems(prevalence=[1, 2, 3], annotators={"r": (2, 2)})
+KNOWN = {1: "a"}
+
+
+def by_hand(draw, problem):
+    """Each item's probability with its labels, by (item, class, hard), for draws on a first axis."""
+    size, lured = problem.n_classes, 0.7 * draw["sway"][:, problem.annotator]
+    chances = np.moveaxis(draw["confusion"][:, problem.annotator, :, problem.label], 0, 1)
+    joint = np.zeros((len(lured), problem.n_items, size, 2))
+
+    def likelihood(front, lure):
+        each = (1 - lured) * chances[..., front] + lured * chances[..., lure]
+        return np.stack(
+            [each[:, problem.item == i].prod(axis=1) for i in range(problem.n_items)], 1
+        )
+
+    for truth, other in product(range(size), range(size - 1)):
+        rival = other + (other >= truth)
+        looks = 0.85 * likelihood(truth, rival) + 0.1 * likelihood(rival, truth)
+        looks += 0.05 * likelihood(rival, rival)
+        joint[:, :, truth, 1] += (draw["hard_share"] * draw["rivals"][:, truth, other])[
+            :, None
+        ] * looks
+        joint[:, :, truth, 0] = (1 - draw["hard_share"])[:, None] * likelihood(truth, truth)
+    possible = (problem.known[:, None] < 0) | (problem.known[:, None] == np.arange(size))
+    return joint * draw["prevalence"][:, None, :, None] * possible[..., None]
+
+
+def from_the_prior(count, rng):
+    draw = {
+        "prevalence": rng.dirichlet([1, 2, 3], count),
+        "hard_share": rng.uniform(0, 0.6, count),
+        "strength": 3 + rng.exponential(5, count),
+        "skill": rng.beta([3, 3, 2], [1, 1, 2], (count, 3)),
+        "sway": rng.beta(2, 2, (count, 3)),
+        "rivals": rng.dirichlet([0.5, 0.5], (count, 3)),
+    }
+    rivals = np.zeros((count, 1, 3, 3))
+    rivals[..., ~np.eye(3, dtype=bool)] = draw["rivals"].reshape(count, 1, 6)
+    skill = draw["skill"][..., None, None]
+    counts = draw["strength"][:, None, None, None] * (skill * np.eye(3) + (1 - skill) * rivals)
+    weights = rng.standard_gamma(counts) + 1e-200
+    return draw | {"confusion": weights / weights.sum(axis=-1, keepdims=True)}
+
+
+@pytest.fixture(scope="module")
+def sampled():
+    return bc.HardItems().sample(MADE.data, draws=500, chains=2, tune=100)
+
+
+def test_gibbs_matches_importance_sampling_with_every_state_listed():
+    fit = MODEL.sample(TINY, KNOWN, draws=3000, chains=2)
+    draws = from_the_prior(150_000, np.random.default_rng(0))
+    joint = by_hand(draws, fit.problem)
+    evidence = joint.sum(axis=(2, 3))
+    weights = softmax(np.log(evidence).sum(axis=1))
+    exact = np.tensordot(weights, joint / evidence[..., None, None], 1)
+    np.testing.assert_allclose(fit.probabilities, exact.sum(axis=2), atol=0.015)
+    np.testing.assert_allclose(fit.consensus["difficulty"], exact[..., 1].sum(axis=1), atol=0.015)
+    for name, values in draws.items():
+        mean = fit.trace.posterior[name].values.mean(axis=(0, 1))
+        tolerance = 0.6 if name == "strength" else 0.025
+        np.testing.assert_allclose(mean, np.tensordot(weights, values, 1), atol=tolerance)
+
+
+def test_the_graph_sums_out_class_hardness_and_look():
+    data, known = MODEL.prepare(TINY, KNOWN)
+    problem, draws = data.problem(known), from_the_prior(1, np.random.default_rng(1))
+    graph, draw = MODEL.graph(problem), {name: values[0] for name, values in draws.items()}
+    (joint,) = by_hand(draws, problem)
+    evidence, belief = joint.sum(axis=(1, 2)), graph.belief(draw)
+    np.testing.assert_allclose(
+        belief.probabilities, joint.sum(axis=2) / evidence[:, None], atol=1e-12
+    )
+    np.testing.assert_allclose(belief.extras["difficulty"].values, joint[..., 1].sum(1) / evidence)
+    evidence[1] /= draw["prevalence"][0]
+    found = graph.evaluator(graph.log_likelihood)(draw)["item"]
+    np.testing.assert_allclose(found, np.log(evidence), atol=1e-12)
+
+
+def test_the_graph_s_gradient_averages_to_zero_over_gibbs_draws():
+    """That holds only for draws from the graph's own posterior, priors included."""
+    model = bc.HardItems(rivals=3, skill=(6, 4), strength=30)
+    fit = model.sample(TINY, KNOWN, draws=1500, chains=2)
+    graph = model.graph(fit.problem)
+    free = graph.model.free_RVs
+    transforms = graph.model.rvs_to_transforms
+    forward = graph.evaluator({v.name: transforms[v].forward(v, *v.owner.inputs) for v in free})
+    gradients = []
+    for chain, step in product(range(2), range(0, 1500, 6)):
+        values = forward(fit.trace.draw(chain, step)).values()
+        gradients.append(graph.log_density(np.concatenate([np.ravel(v) for v in values]))[1])
+    errors = np.std(gradients, axis=0) / np.sqrt(len(gradients))
+    assert (np.abs(np.mean(gradients, axis=0)) < 4 * errors).all()
+
+
+def test_accuracy_counts_hard_items_as_the_graph_does(sampled):
+    draw = sampled.trace.draw(0, 0)
+    belief = sampled.model.graph(sampled.problem).belief(draw)
+    np.testing.assert_allclose(draw["accuracy"], belief.accuracy)
+    frame = MADE.data.frame
+    right = (frame["label"] == frame["item"].map(MADE.data.gold)).groupby(frame["annotator"]).mean()
+    np.testing.assert_allclose(sampled.annotators["accuracy"], right, atol=0.06)
+
+
+def test_hard_items_are_found_and_the_probabilities_stay_honest(sampled):
+    difficulty = sampled.consensus["difficulty"].groupby(MADE.items["hard"]).mean()
+    assert difficulty[True] > 0.6 > 0.25 > difficulty[False]
+    assert sampled.idata.posterior["hard_share"].mean() == pytest.approx(0.33, abs=0.08)
+    ours, independent = bc.evaluate(sampled), bc.evaluate(bc.IBCC().fit(MADE.data))
+    assert ours["ece"] < 0.04 < independent["ece"]
+    assert ours["log_loss"] < 0.6 * independent["log_loss"]
+
+
+def test_the_point_fit_is_near_the_posterior_means(sampled):
+    point = bc.HardItems().fit(MADE.data).belief.variables()
+    for name, (_, values) in sampled.belief.variables().items():
+        assert np.abs(point[name].values - values).mean() < 0.05, name
+
+
+@pytest.mark.parametrize("classes", [2, 12])
+def test_little_is_lost_where_no_item_is_hard(classes):
+    data = bc.datasets.simulate_categories(400, 20, 5, classes, seed=3).data
+    ours, right = (bc.evaluate(model.fit(data)) for model in (bc.HardItems(), bc.IBCC()))
+    assert ours["accuracy"] > right["accuracy"] - 0.01
+    assert ours["log_loss"] < right["log_loss"] + 0.03
+
+
+def test_one_more_label_moves_its_item_as_a_refit_would():
+    frame = MADE.data.frame
+    last = frame.index[frame["item"] == 3][-1]
+    before, after = MADE.data.subset(frame.index != last).problem(), MADE.data.problem()
+    solver, rows = bc.HardItems().solver(before), slice(after.starts[3], after.starts[4])
+    solver.solve(before)
+    stale = solver.belief.probabilities[3].copy()
+    solver.update_item(3, after.annotator[rows], after.label[rows])
+    fresh = bc.HardItems().fit(MADE.data).belief.probabilities[3]
+    assert np.abs(solver.belief.probabilities[3] - fresh).max() < np.abs(stale - fresh).max() / 5
+
+
+def test_aggregate_keeps_only_the_draws_that_are_small(monkeypatch):
+    monkeypatch.setattr("bayescrowd.models.recommended.MOST_STORED", 100_000)
+    fit = bc.aggregate(bc.datasets.example())
+    assert (fit.model, fit.method) == (bc.HardItems(), "gibbs")
+    assert "confusion" not in fit.trace.posterior
+    assert fit.belief.confusion.shape == (16, 3, 3)
+    monkeypatch.setattr("bayescrowd.models.recommended.MOST_WORK", 1)
+    assert bc.aggregate(bc.datasets.example("ratings")).method == "map"
+
+
+@pytest.mark.parametrize("count", [21, 1500])
+def test_aggregate_does_not_guess_what_many_whole_numbers_are(count):
+    with pytest.raises(ValueError, match=r"scale=\(low, high\).*classes="):
+        bc.aggregate(annotations(*((n, "p", n) for n in range(count))))
+
+
+def test_aggregate_is_accurate_and_calibrated_on_real_crowds():
+    kinds = bc.datasets.catalogue()["kind"].drop("caries")
+    scores = []
+    for data in map(public, kinds.index[kinds == "categories"]):
+        with warnings.catch_warnings(action="ignore", category=bc.ConvergenceWarning):
+            scores.append(bc.evaluate(bc.aggregate(data)))
+        assert scores[-1]["accuracy"] >= bc.evaluate(bc.MajorityVote().fit(data))["accuracy"] - 0.02
+    mean = sum(scores) / 11
+    assert mean["accuracy"] > 0.862
+    assert mean["log_loss"] <= 0.45
+    assert mean["ece"] <= 0.06
