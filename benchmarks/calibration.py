@@ -28,8 +28,8 @@ SAMPLERS = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--simulations", type=int, default=1000)
-    parser.add_argument("--thin", type=int, default=10)
+    parser.add_argument("--simulations", type=int, default=300)
+    parser.add_argument("--thin", type=int, default=5)
     parser.add_argument("--only", default="", help="run the samplers whose name starts with this")
     options = parser.parse_args()
     rows = {}

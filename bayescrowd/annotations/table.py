@@ -222,6 +222,23 @@ class Annotations:
             ratings._gold = one_per_item(self._gold, "gold", None)
         return ratings
 
+    def with_classes(self, classes: pd.Index) -> Self:
+        """These labels under a fit's classes, which must cover them."""
+        codes, given = self.frame["label"].factorize()
+        found = labels.match_classes(given.tolist(), classes)
+        if (found < 0).any():
+            raise ValueError(
+                f"The fit has no class {some(given[found < 0])}. Mend those labels, or fit again "
+                "with every class in classes=."
+            )
+        label, known = found[codes].astype(np.int32), nothing_known(len(self.items), False)
+        changed = self._with(
+            replace(self._problem, classes=classes, scale=None, label=label, known=known)
+        )
+        if self._gold is not None:
+            changed._gold = one_per_item(self._gold, "gold", classes)
+        return changed
+
     def require_order(self) -> None:
         """Refuse more than two classes whose order is neither declared nor that of numbers."""
         classes = self._problem.classes

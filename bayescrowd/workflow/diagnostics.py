@@ -10,7 +10,7 @@ from bayescrowd.errors import counted, some
 from bayescrowd.inference.convergence import MAX_RHAT, mirrored_chains, worst_rhat
 from bayescrowd.result import Fit
 from bayescrowd.workflow.display import Verdict
-from bayescrowd.workflow.draws import graph_of, has_graph, lacking, require_fit, thinned
+from bayescrowd.workflow.draws import graph_with_draws, require_fit, thinned
 from bayescrowd.workflow.findings import Finding, design_findings, overturned_findings
 
 LEAST_ESS = 100
@@ -133,14 +133,13 @@ def _inference_findings(fit: Fit, summary: pd.DataFrame, divergences: int) -> It
 
 def _mirror_findings(fit: Fit) -> Iterator[Finding]:
     beliefs = [fit.belief]
-    by_chain = fit.sampled and has_graph(fit) and not lacking(fit, graph := graph_of(fit))
-    if by_chain:
+    if graph := graph_with_draws(fit):
         few = thinned(fit.trace, DRAWS_TO_PLACE_A_CHAIN * fit.trace.shape[0])
         beliefs = graph.chain_beliefs(few, progress=False)
     chains = mirrored_chains(fit.problem, beliefs)
     # A fit that kept too few draws to place each chain still has what its sampler saw.
     if chains or any("mirrored mode" in warning for warning in fit.warnings):
-        who = f"Chains {chains} have" if by_chain and chains else "The fit has"
+        who = f"Chains {chains} have" if graph and chains else "The fit has"
         is_ratings = fit.problem.classes is None
         yield Finding(
             "mirrored_sign" if is_ratings else "permuted_classes",
@@ -148,5 +147,5 @@ def _mirror_findings(fit: Fit) -> Iterator[Finding]:
             "consensus is wrong.",
             "Start from model.initial_values(data), give some known= items, or use a prior that "
             "trusts annotators more.",
-            tuple(chains) if by_chain else (),
+            tuple(chains) if graph else (),
         )

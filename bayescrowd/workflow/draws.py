@@ -49,6 +49,14 @@ def lacking(fit: Fit, graph: "Graph") -> list[str]:
     return [each.name for each in graph.model.free_RVs if each.name not in fit.trace.posterior]
 
 
+def graph_with_draws(fit: Fit) -> "Graph | None":
+    """The graph, for work that can do without it: if the fit has all its draws and its code."""
+    if not fit.sampled or not has_graph(fit) or hasattr(fit.model, "saved_record"):
+        return None
+    graph = graph_of(fit)
+    return None if lacking(fit, graph) else graph
+
+
 def require_kept(fit: Fit, missing: list[str]) -> None:
     """Refuse a fit that lacks draws which are needed."""
     if missing:

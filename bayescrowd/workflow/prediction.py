@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations import Annotations, Problem
-from bayescrowd.annotations.labels import match_classes
 from bayescrowd.annotations.rows import nothing_known
 from bayescrowd.errors import DataWarning, require_whole, some, warn
 from bayescrowd.progress import progress_bar
@@ -99,19 +98,7 @@ def _in_terms_of(fit: Fit, data: Annotations) -> Annotations:
             "Use bc.Annotations(frame) or bc.read(path)."
         )
     classes = fit.data.classes
-    if classes is None:
-        return data.as_kind("ratings")
-    frame = data.frame
-    codes, labels = frame["label"].factorize()
-    found = match_classes(labels.tolist(), classes)
-    if (found < 0).any():
-        raise ValueError(
-            f"The fit has no class {some(labels[found < 0])}. Mend those labels, or fit again "
-            "with every class in classes=."
-        )
-    frame["label"] = classes.take(found[codes])
-    gold = None if data.gold is None else data.gold[match_classes(data.gold, classes) >= 0]
-    return Annotations(frame, gold=gold, classes=classes, items=data.items, repeats="keep")
+    return data.as_kind("ratings") if classes is None else data.with_classes(classes)
 
 
 def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from bayescrowd.errors import require_whole, warn
 from bayescrowd.result import ClassBelief, Fit
 from bayescrowd.result.tables import INTERVAL
 from bayescrowd.workflow.conduct import conduct
-from bayescrowd.workflow.draws import each_draw, graph_of, has_graph, lacking, require_fit, thinned
+from bayescrowd.workflow.draws import each_draw, graph_with_draws, require_fit, thinned
 
 REPORT_DRAWS = 400
 DISPUTED_CLASS, LEAST_LEAD = 0.05, 2
@@ -49,12 +49,12 @@ def annotator_report(fit: Fit, *, seed: int = 0) -> pd.DataFrame:
 def _interval(fit: Fit, skill: str) -> np.ndarray:
     if fit.sampled and skill in fit.trace.posterior:
         return np.quantile(fit.trace.posterior[skill].values, INTERVAL, axis=(0, 1))
-    if fit.sampled and has_graph(fit) and not lacking(fit, graph := graph_of(fit)):
+    if graph := graph_with_draws(fit):
         draws = each_draw(thinned(fit.trace, REPORT_DRAWS))
         return np.quantile([getattr(graph.belief(at), skill) for at in draws], INTERVAL, axis=0)
     warn(
         f"This fit has no draws of {skill}, so lower and upper are empty. For intervals, use a "
-        "model's sample(data), without keep=.",
+        "model's sample(data) without keep=, or give bc.load your model=.",
         UserWarning,
     )
     return np.full((2, fit.problem.n_annotators), np.nan)

@@ -37,6 +37,16 @@ def test_healthy_fits_of_real_data_are_silent(name):
     assert bc.diagnose(model.sample(data, draws=300)).ok
 
 
+def test_a_fit_without_its_code_or_all_its_draws_is_still_diagnosed(tiny, tiny_fit, tmp_path):
+    class Own(bc.IBCC):
+        pass
+
+    bc.save(replace(tiny_fit, model=Own()), tmp_path / "fit.nc")
+    for fit in (bc.load(tmp_path / "fit.nc"), bc.IBCC().sample(tiny, keep=["accuracy"])):
+        assert bc.diagnose(fit).ok
+        assert bc.annotator_report(fit)["lower"].notna().all()
+
+
 def test_the_summary_is_arviz_at_its_worst(crowd_fit):
     theirs = az.summary(crowd_fit.idata, var_names="accuracy", kind="diagnostics", round_to="none")
     ours = bc.diagnose(crowd_fit).summary.loc["accuracy"]

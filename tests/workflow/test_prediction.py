@@ -53,6 +53,8 @@ def test_new_labels_are_read_in_the_fits_classes(crowd_fit):
     found = bc.predict(crowd_fit, new, draws=100).probabilities
     assert found.columns.tolist() == ["bird", "cat", "dog"]
     np.testing.assert_allclose(found.loc["unlabelled"], crowd_fit.belief.prevalence, atol=0.01)
+    unheard_of = annotations((0, "a01", "dog"), (1, "a01", "dog"), gold={0: "dog", 1: "fish"})
+    assert bc.evaluate(bc.predict(crowd_fit, unheard_of, draws=5))["accuracy"] == 0.5
     with pytest.raises(ValueError, match="no class 'fish'"):
         bc.predict(crowd_fit, annotations((0, "a00", "fish")))
     with pytest.warns(bc.DataWarning, match="none of these annotators"):
