@@ -26,7 +26,10 @@ class Solver(ABC):
 
     @abstractmethod
     def sweep(self, problem: Problem) -> bool:
-        """Improve every estimate once, from where it stands. True once they have settled."""
+        """Improve every estimate once, from where it stands. True once they have settled.
+
+        Labels that are new since the last call follow their item's earlier ones.
+        """
 
     @abstractmethod
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:

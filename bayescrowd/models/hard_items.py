@@ -165,7 +165,7 @@ class HardItems(CategoricalModel):
             **{name: "Beta({:g}, {:g})".format(*counts) for name, counts in betas.items()},
             "rivals": f"Dirichlet({self.rivals:g} on each other class)",
             "hard_share": f"Uniform(0, {self.most_hard:g})",
-            "strength": f"{LEAST_STRENGTH:g} + Exponential(mean {self.strength - LEAST_STRENGTH:g})",
+            "strength": f"Exponential above {LEAST_STRENGTH:g}, with mean {self.strength:g}",
             "confusion": "Dirichlet(strength x (skill on the class, the rest as its rivals))",
         }
 

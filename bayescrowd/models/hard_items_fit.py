@@ -23,7 +23,8 @@ class _State:
 
     def __init__(self, problem: Problem, prior: Priors) -> None:
         size, people = problem.n_classes, problem.n_annotators
-        self.prior, self.tallies = prior, _no_tallies(size, people)
+        self.prior = prior
+        self.tallies = Tallies(*map(np.zeros, (size, 2, (size, size), (people, 2), (people, 2))))
         self.now = Parameters(*map(np.zeros, (size, 1, (size, size), 1, people, people)))
         expectation.expect_parameters(self.now, prior, self.tallies, 0.0)
         self.now.strength[0] = prior.least_strength + 1 / prior.strength_rate
@@ -69,10 +70,6 @@ class _State:
         if size > 2:
             named["rivals"] = Variable(RIVAL_DIMS, now.rivals[np.eye(size) == 0].reshape(size, -1))
         return named
-
-
-def _no_tallies(size: int, people: int) -> Tallies:
-    return Tallies(*map(np.zeros, (size, 2, (size, size), (people, 2), (people, 2))))
 
 
 def _vote_shares(problem: Problem) -> np.ndarray:
@@ -134,24 +131,19 @@ class HardItemsSolver(Solver):
         return change < self.tolerance * problem.n_items
 
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
-        """Judge one item against copies of its annotators' counts, which wait for the sweep."""
-        state, problem, one = self._state, self._problem, slice(item, item + 1)
-        earlier = self._perceived[problem.starts[item] : problem.starts[item + 1]]
-        perceived = np.zeros((len(labels), problem.n_classes))
-        perceived[: len(earlier)] = earlier
-        expectation.expect_items(
-            classes.rows(problem)[0],
-            np.array([0, len(labels)]),
-            np.arange(len(labels), dtype=np.int32),
+        state, problem, now = self._state, self._problem, self._state.now
+        state.difficulty[item] = expectation.judge_item(
+            annotators,
             labels,
-            problem.known[one],
-            state.now._replace(sway=state.now.sway[annotators]),
-            Counts(*(each[annotators] for each in state.counts)),
-            _no_tallies(problem.n_classes, len(labels)),
-            perceived,
-            state.probabilities[one],
-            state.difficulty[one],
-            len(labels),
+            problem.known[item],
+            self._perceived[problem.starts[item] : problem.starts[item + 1]],
+            state.counts.cells,
+            state.counts.totals,
+            now.sway,
+            now.prevalence,
+            now.hard_share[0],
+            now.rivals,
+            state.probabilities[item],
         )
 
     def parameters(self) -> dict[str, Variable]:

@@ -164,8 +164,7 @@ def expected_accuracy(prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarr
 
 def entropy(probabilities: np.ndarray) -> np.ndarray:
     """Shannon entropy in nats, along the last axis."""
-    logs = np.log(np.maximum(probabilities, 1e-300))
-    return np.abs(np.einsum("...k,...k->...", probabilities, logs))
+    return np.abs(np.vecdot(probabilities, np.log(np.maximum(probabilities, 1e-300))))
 
 
 def leaders(probabilities: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ KNOWN = {1: "a"}
 
 
 def by_hand(draw, problem):
-    """Each item's probability with its labels, by (item, class, hard), for draws on a first axis."""
+    """Each item's probability with its labels, by (draw, item, class, hard)."""
     size, lured = problem.n_classes, 0.7 * draw["sway"][:, problem.annotator]
     chances = np.moveaxis(draw["confusion"][:, problem.annotator, :, problem.label], 0, 1)
     joint = np.zeros((len(lured), problem.n_items, size, 2))

@@ -19,8 +19,8 @@ from bayescrowd.kernels.hard_items.looks import (
     judge,
 )
 
-# The fixed point sets the hard share below its posterior mean, and at 0 where items have few labels.
-# So many imagined items at the prior's mean make up for that.
+# The fixed point sets the hard share below its posterior mean, and at 0 where items have few
+# labels. So many imagined items at the prior's mean make up for that.
 IMAGINED = 30
 
 
@@ -124,6 +124,40 @@ def expect_items(
                 cells[cell] += weights[seen]
                 totals[column] += weights[seen]
     return exposure, change
+
+
+@compiled
+def judge_item(
+    annotator: ndarray,
+    label: ndarray,
+    known: int,
+    perceived: ndarray,
+    cells: ndarray,
+    totals: ndarray,
+    sway: ndarray,
+    prevalence: ndarray,
+    hard_share: float,
+    rivals: ndarray,
+    probabilities: ndarray,
+) -> float:
+    """Fill in one item's class probabilities and return its difficulty, changing no count.
+
+    `perceived` has a row for each of its first labels, the ones that the counts hold already.
+    """
+    size = len(prevalence)
+    likelihood, chances = np.ones(size * size), np.empty(len(label) * size)
+    for row, who in enumerate(annotator):
+        for seen in range(size):
+            own = perceived[row, seen] if row < len(perceived) else 0.0
+            chance = (cells[who, label[row], seen] - own) / (totals[who, seen] - own)
+            chances[row * size + seen] = max(chance, LEAST_CHANCE)
+        fold(likelihood, chances, row, LURE_LIMIT * sway[who], size)
+    total, difficulty = judge(
+        likelihood, known, prevalence, hard_share, rivals, probabilities, size
+    )
+    for truth in range(size):
+        probabilities[truth] /= total
+    return difficulty
 
 
 @compiled
