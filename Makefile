@@ -1,0 +1,45 @@
+# Each target first sets up .venv, so a fresh checkout needs nothing but Python 3.12 or later.
+PYTHON ?= $(shell for p in python3 python3.12 python3.13 python3.14; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$p && break; done)
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Tests run in two processes, and a thread pool in each would only slow them down.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+.PHONY: demo test lint examples lab benchmark papers
+
+demo: $(VENV)/with-dev
+	@$(BIN)/python -m bayescrowd.demo $(DATASET)
+
+test: $(VENV)/with-dev
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: $(VENV)/with-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Runs the notebooks, and every example in the README and the docs.
+examples: $(VENV)/with-dev
+	$(ONE_THREAD) PATH="$(abspath $(BIN)):$$PATH" \
+		$(BIN)/pytest --numprocesses 2 --dist worksteal --nbmake notebooks tests/examples.py
+
+lab: $(VENV)/with-notebooks
+	$(BIN)/jupyter lab notebooks
+
+benchmark: $(VENV)/with-benchmark
+	set -e; for script in consensus ratings speed selection reading campaign grid calibration; do \
+		$(BIN)/python benchmarks/$$script.py; done
+
+papers: $(VENV)/with-dev
+	$(BIN)/python benchmarks/venanzi.py
+	$(BIN)/python benchmarks/kara.py
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "Python 3.12 or later is needed: make PYTHON=/path/to/it" >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	@touch $@
