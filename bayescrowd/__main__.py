@@ -1,0 +1,6 @@
+"""``python -m bayescrowd``."""
+
+from bayescrowd.cli import app
+
+if __name__ == "__main__":
+    app(prog_name="bayescrowd")
