@@ -29,7 +29,7 @@ class Inspector:
         self._shown: Subject | None = None
         self._drawn_at = 0.0
         self.drawing = Background(lambda error: self._put(markup.problem(error)))
-        self.menu = pn.widgets.Select(max_width=420, **FILL)
+        self.menu = pn.widgets.Select(label="Look into", max_width=420, **FILL)
         self.items = Listing("item", self._draw)
         self.annotators = Listing("annotator", self._draw)
         self.pictures = [markup.pane() for _ in range(3)]
@@ -39,7 +39,6 @@ class Inspector:
             ("Items", _beside(self.items, item)),
             ("Annotators", _beside(self.annotators, self.pictures[1])),
             ("Communities", self.pictures[2]),
-            dynamic=True,
             margin=(0, 10),
             **FILL,
         )
@@ -66,11 +65,14 @@ class Inspector:
         self._shown = self._subjects.get(self.menu.value)
         if self._shown is None:
             return
+        # Every tab would otherwise be as tall as the tallest.
+        for place, tab in enumerate(self.tabs):
+            tab.visible = place == self.tabs.active
         fit = _fit_of(self._shown)
         if self.tabs.active == 0:
-            self.items.show(_item_rows(fit), "sd" if fit.data.classes is None else "entropy")
+            self.items.show(_item_rows(fit))
         elif self.tabs.active == 1:
-            self.annotators.show(fit.annotators, "count")
+            self.annotators.show(fit.annotators)
         self._draw()
 
     def _draw(self) -> None:
@@ -98,7 +100,7 @@ class Inspector:
 
 
 def _beside(listing: Listing, detail: Any) -> pn.Row:
-    return markup.side_by_side((listing.table, "1 1 380px"), (detail, "1.2 1 380px"))
+    return markup.side_by_side((listing.layout, "1 1 320px"), (detail, "1.2 1 320px"))
 
 
 def _fit_of(subject: Subject) -> bc.Fit:
@@ -106,10 +108,8 @@ def _fit_of(subject: Subject) -> bc.Fit:
 
 
 def _item_rows(fit: bc.Fit) -> pd.DataFrame:
-    rows, gold = (
-        fit.consensus.drop(columns=["tied", "lower", "upper"], errors="ignore"),
-        fit.data.gold,
-    )
+    rows = fit.consensus.drop(columns=["entropy", "tied", "lower", "upper"], errors="ignore")
+    gold = fit.data.gold
     if gold is not None:
         # Whole-number classes must not turn into floats beside the items that have no gold.
         rows.insert(1, "gold", gold if fit.data.classes is None else gold.astype(object))

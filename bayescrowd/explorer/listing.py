@@ -5,9 +5,17 @@ from typing import Any
 
 import pandas as pd
 import panel as pn
-from bokeh.models import NumberFormatter
+from bokeh.models.widgets.tables import NumberFormatter
 
 from bayescrowd.explorer.markup import FILL
+
+_STYLE = """
+.tabulator, .tabulator-row { font-size: 12px !important; }
+.tabulator-row { cursor: pointer; border-color: #e6eaee !important; }
+.tabulator-row.tabulator-selected { background: #d5e8f5 !important; }
+.tabulator-cell, .tabulator-col { border-right: 0 !important; }
+.tabulator-col-title { padding-right: 16px !important; font-weight: 500; }
+"""
 
 
 class Listing:
@@ -15,45 +23,53 @@ class Listing:
 
     def __init__(self, role: str, clicked: Callable[[], None]) -> None:
         self._role, self._clicked = role, clicked
-        self._names = pd.Index([])
+        self._rows = pd.DataFrame()
+        self._table: pn.widgets.Tabulator
         self._position = 0
-        self.table = pn.widgets.Tabulator(
-            pd.DataFrame({role: pd.Series(dtype=object)}),
-            show_index=False,
-            disabled=True,
-            pagination="remote",
-            page_size=12,
-            layout="fit_data_fill",
-            header_filters={role: {"type": "input", "func": "like", "placeholder": "Search"}},
-            configuration={"paginationButtonCount": 3, "columnDefaults": {"maxInitialWidth": 170}},
-            stylesheets=[".tabulator { font-size: 12px; } .tabulator-row { cursor: pointer; }"],
-            css_classes=[f"{role}s"],
-            **FILL,
-        )
-        self.table.on_click(self._click)
+        self.layout = pn.Column(css_classes=[f"{role}s"], **FILL)
 
     @property
     def chosen(self) -> Any:
         """The name that was last clicked."""
-        return self._names[self._position]
+        return self._rows.index[self._position]
 
     def _click(self, event: Any) -> None:
         self._position = event.row
         self._clicked()
 
-    def show(self, rows: pd.DataFrame, first_by: str) -> None:
-        """Update the rows. Among new names, the highest in one column is chosen to begin with."""
-        if not rows.index.equals(self._names):
-            self._names, self._position = rows.index, int(rows[first_by].to_numpy().argmax())
+    def show(self, rows: pd.DataFrame) -> None:
+        """Update the rows. The choice is kept for as long as the names are."""
+        before, self._rows = self._rows, rows
         shown = rows.rename_axis(self._role).reset_index()
         # A browser would round a long whole number, and group the digits of a short one.
         for name in {self._role, "label", "gold"} & set(shown.select_dtypes(exclude=float)):
-            shown[name] = shown[name].astype(object).map(str, na_action="ignore").fillna("")
-        self.table.param.update(
-            value=shown,
-            formatters={
-                name: NumberFormatter(format="0.00", text_align="right", nan_format="")
-                for name in shown.select_dtypes(float)
-            },
+            shown[name] = ["" if pd.isna(each) else str(each) for each in shown[name].tolist()]
+        if not rows.index.equals(before.index):
+            self._position = 0
+        elif rows.dtypes.equals(before.dtypes):
+            self._table.value = shown
+            return
+        # A table in the browser does not take on new columns, and its search would be stale.
+        self._table = self._new_table(shown)
+        self.layout[:] = [self._table]
+
+    def _new_table(self, shown: pd.DataFrame) -> pn.widgets.Tabulator:
+        decimals = NumberFormatter(format="0.000", text_align="right", nan_format="")
+        longest = max(map(len, shown[self._role]), default=0)
+        table = pn.widgets.Tabulator(
+            shown,
             selection=[self._position],
+            formatters=dict.fromkeys(shown.select_dtypes(float), decimals),
+            widths={self._role: min(max(9 * longest, 90), 220)},
+            show_index=False,
+            disabled=True,
+            pagination="remote",
+            page_size=15,
+            layout="fit_data_fill",
+            header_filters={self._role: {"type": "input", "func": "like", "placeholder": "Search"}},
+            configuration={"paginationButtonCount": 3, "columnDefaults": {"maxInitialWidth": 220}},
+            stylesheets=[_STYLE],
+            **FILL,
         )
+        table.on_click(self._click)
+        return table

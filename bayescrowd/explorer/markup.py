@@ -39,24 +39,30 @@ def pane(html: str = "", **options: Any) -> pn.pane.HTML:
 
 
 def card(*parts: Any, heading: str | None = None) -> pn.Column:
-    """A white box."""
+    """A white box. It takes its width from the page, or a chart in it could never shrink."""
     head = [pane(f"<h2>{escape(heading)}</h2>")] if heading else []
     styles = {"background": "white", "border": "1px solid #dde3e9", "border-radius": "8px"}
-    return pn.Column(*head, *parts, styles=styles | {"padding": "8px 4px"}, margin=6, **FILL)
+    styles |= {"padding": "8px 4px", "contain": "inline-size"}
+    return pn.Column(*head, *parts, styles=styles, margin=6, **FILL)
 
 
 def side_by_side(*parts: tuple[Any, str]) -> pn.Row:
     """Parts with their CSS `flex`. They wrap on a narrow page."""
-    columns = [pn.Column(part, styles={"flex": flex, "min-width": "0"}) for part, flex in parts]
+    columns = [
+        pn.Column(part, styles={"flex": flex, "contain": "inline-size"}) for part, flex in parts
+    ]
     return pn.Row(*columns, styles={"flex-wrap": "wrap"}, **FILL)
 
 
 def chart(height: int, **options: Any) -> Any:
     """An empty chart over the number of labels bought."""
-    plot = figure(height=height, x_range=Range1d(0, 1), x_axis_label="labels", **FILL, **options)
+    plot = figure(
+        height=height, x_range=Range1d(start=0, end=1), x_axis_label="labels", **FILL, **options
+    )
     plot.toolbar.logo = None
     plot.outline_line_color = None
-    plot.axis.update(axis_label_text_font_style="normal", minor_tick_line_color=None)
+    plot.axis.axis_label_text_font_style = "normal"
+    plot.axis.minor_tick_line_color = None
     plot.xaxis.formatter = NumeralTickFormatter(format="0,0")
     return plot
 

@@ -11,7 +11,7 @@ from bayescrowd.explorer.experiment import Experiment
 from bayescrowd.explorer.inspector import Inspector
 from bayescrowd.explorer.markup import FILL
 from bayescrowd.explorer.plan import Plan
-from bayescrowd.explorer.race import WATCHABLE_SECONDS, Race
+from bayescrowd.explorer.race import Race
 from bayescrowd.explorer.source import Source
 
 
@@ -46,18 +46,19 @@ class Page:
         self._data = data
         self.plan.suit(data)
 
-    def _begin(self) -> Experiment:
+    def _begin(self, least_seconds: float) -> Experiment:
         plan = self.plan
-        settings = plan.start.value, plan.budget.value, plan.seed.value
+        start, budget, seed = plan.start.value, plan.budget.value, plan.seed.value
         if self.source.loading.busy:
             raise ValueError("The data is still loading. Start again when it is here.")
         if not len(self._data):
             raise ValueError("This data has no labels to replay. Choose another set.")
         if not plan.entries:
             raise ValueError("Add at least one strategy.")
-        if None in settings:
+        if start is None or budget is None or seed is None:
             raise ValueError("Fill in the initial labels, the budget and the seed.")
-        return Experiment(self._data, plan.entries, *settings, least_seconds=WATCHABLE_SECONDS)
+        self.race.subject = self.source.name.split(":")[0]
+        return Experiment(self._data, plan.entries, start, budget, seed, least_seconds)
 
     def tick(self) -> None:
         """Bring every card up to date."""

@@ -15,26 +15,34 @@ from bayescrowd.explorer.experiment import Experiment
 from bayescrowd.explorer.markup import COLOURS, FILL
 
 WATCHABLE_SECONDS = 15
+_WELCOME = (
+    "Choose data and strategies, then press Start. Each strategy buys the recorded labels one at a "
+    "time, and its consensus is scored against gold as it goes. While the curves grow, click any "
+    "item or annotator to see what the model believes."
+)
 
 
 class Race:
-    """The card for the curves. `begin` makes an experiment, or raises a ValueError."""
+    """The card for the curves. `begin` makes an experiment at a pace, or raises a ValueError."""
 
-    def __init__(self, begin: Callable[[], Experiment]) -> None:
+    def __init__(self, begin: Callable[[float], Experiment]) -> None:
         self._begin = begin
         self.experiment: Experiment | None = None
+        self.subject = ""
         self._drawn: object = None
         button = pn.widgets.Button
-        self.start = button(label="Start", color="primary", width=84, on_click=self._start)
-        self.pause = button(label="Pause", width=84, on_click=self._pause)
-        self.stop = button(label="Stop", width=84, on_click=self._stop)
-        self.hurry = pn.widgets.Checkbox(label="Full speed", align="center")
-        self.metric = pn.widgets.Select(width=150)
-        self.download = pn.widgets.FileDownload(
-            callback=self._csv, filename="curves.csv", label="Download curves", width=140
+        self.start = button(
+            label="Start", color="primary", width=76, margin=(5, 0, 5, 10), on_click=self._start
         )
-        self.status = markup.pane(align="center", min_width=170)
-        self.message, self._scores = markup.pane(), markup.pane()
+        self.pause = button(label="Pause", width=76, margin=(5, 0, 5, 10), on_click=self._pause)
+        self.stop = button(label="Stop", width=76, margin=(5, 0, 5, 10), on_click=self._stop)
+        self.hurry = pn.widgets.Checkbox(label="Full speed", align="center")
+        self.metric = pn.widgets.Select(width=140, margin=(5, 0, 5, 10))
+        self.download = pn.widgets.FileDownload(
+            callback=self._csv, filename="curves.csv", label="Download curves", width=125
+        )
+        self.status = markup.pane(sizing_mode=None, styles={"flex": "1 1 150px"})
+        self.message, self._scores = markup.pane(markup.note(_WELCOME)), markup.pane()
         self._plot = markup.chart(280, tools="ypan,box_zoom,reset")
         self._sources = [ColumnDataSource({"labels": [], "value": []}) for _ in COLOURS]
         for source, colour in zip(self._sources, COLOURS, strict=True):
@@ -43,17 +51,22 @@ class Race:
         self._plot.add_tools(HoverTool(tooltips=tips, mode="vline", visible=False))
         self._chart = pn.pane.Bokeh(self._plot, margin=(0, 10), **FILL)
         controls = self.start, self.pause, self.stop, self.hurry, self.status
-        bar = pn.Row(*controls, self.metric, self.download, styles={"flex-wrap": "wrap"}, **FILL)
+        bar = pn.FlexBox(*controls, self.metric, self.download, align_items="center", **FILL)
         self.layout = markup.card(bar, self.message, self._chart, self._scores)
         self.tick()
 
+    @property
+    def _least_seconds(self) -> float:
+        return 0 if self.hurry.value else WATCHABLE_SECONDS
+
     def _start(self, _: object) -> None:
         try:
-            experiment = self._begin()
+            experiment = self._begin(self._least_seconds)
         except ValueError as error:
             self.message.param.update(object=markup.problem(error), visible=True)
             return
         self._stop(None)
+        self.message.visible = False
         self.experiment = experiment
         self.tick()
 
@@ -84,14 +97,14 @@ class Race:
         self.download.visible = self.metric.visible = bool(standings)
         self._chart.visible = self._scores.visible = bool(standings)
         if experiment is None:
-            self.status.object = markup.note("Replay the strategies against the recorded labels.")
             return
-        experiment.least_seconds = 0 if self.hurry.value else WATCHABLE_SECONDS
+        experiment.least_seconds = self._least_seconds
         labels = max((len(each.bought) for each in standings.values()), default=0)
-        status = f"{state.capitalize()}: {labels:,} of {experiment.budget:,} labels"
-        is_preparing = is_live and len(standings) + len(experiment.failures) < len(
-            experiment.entries
+        status = (
+            f"{state.capitalize()}: {labels:,} of {experiment.budget:,} labels ({self.subject})"
         )
+        begun = len(standings) + len(experiment.failures)
+        is_preparing = state == "running" and begun < len(experiment.entries)
         self.status.object = markup.note("Preparing the models…" if is_preparing else status)
         points = [len(each.curve) for each in standings.values()]
         now = experiment, points, len(experiment.failures), self.metric.value
@@ -113,6 +126,8 @@ class Race:
         metric, names = self.metric.value, [each.name for each in experiment.entries]
         for place, source in enumerate(self._sources):
             rows = curves[curves["strategy"].isin(names[place : place + 1])]
+            if rows.empty and not len(source.data["labels"]):
+                continue
             source.data = {"labels": rows["labels"].to_numpy(), "value": rows[metric].to_numpy()}
         self._plot.yaxis.axis_label = metric.replace("_", " ")
         markup.span(self._plot, curves["labels"].min(), experiment.budget)

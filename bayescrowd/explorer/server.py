@@ -7,9 +7,8 @@ from panel.io.server import get_server
 from tornado.ioloop import IOLoop
 
 from bayescrowd.explorer.page import Page
+from bayescrowd.explorer.pulse import Pulse
 from bayescrowd.explorer.upload import MAX_BYTES
-
-TICK_MILLISECONDS = 200
 
 
 def listen(
@@ -19,7 +18,7 @@ def listen(
 
     def open_page() -> pn.viewable.Viewable:
         page = Page(subject, models)
-        pn.state.add_periodic_callback(page.tick, TICK_MILLISECONDS)
+        page.layout.append(Pulse(page.tick))
         pn.state.on_session_destroyed(lambda _: page.close())
         return page.layout
 

@@ -12,7 +12,6 @@ from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.markup import FILL
 from bayescrowd.explorer.upload import FileChooser, ReadingOptions, read_upload
 
-UPLOADED = "Uploaded file"
 MOST_LIKELY_CLASSES = 20
 
 
@@ -31,7 +30,7 @@ class Source:
             self._loaders[f"{name}: {about}"] = partial(bc.datasets.load, name)
         self.loading = Background(self._failed)
         self.menu = pn.widgets.Select(label="Data set", options=list(self._loaders), **FILL)
-        self.chooser = FileChooser(height=26, margin=(5, 10), **FILL)
+        self.chooser = FileChooser(height=31, margin=(5, 10), **FILL)
         self.kind = pn.widgets.RadioButtonGroup(options=["categories", "ratings"], **FILL)
         self._options = ReadingOptions(self._upload)
         self.summary, self.message = markup.pane(), markup.pane(visible=False)
@@ -43,23 +42,24 @@ class Source:
         self.kind.param.watch(lambda _: self._announce(), "value")
 
     def _pick(self, event: Any) -> None:
-        if event.new != self._name or self.loading.busy:
+        if event.new != self.name or self.loading.busy:
             self._load(event.new, self._loaders[event.new])
 
     def _upload(self) -> None:
         self._options.layout.visible = True
-        self._load(UPLOADED, partial(read_upload, self.chooser.file, self._options.typed))
+        file = self.chooser.file
+        self._load(f"Uploaded {file['name']}", partial(read_upload, file, self._options.typed))
 
     def _load(self, name: str, loader: Callable[[], bc.Annotations]) -> None:
         self.message.param.update(object=markup.note("Loading…"), visible=True)
         self.loading.submit(loader, partial(self._loaded, name))
 
     def _failed(self, error: BaseException) -> None:
-        self.menu.value = self._name
+        self.menu.value = self.name
         self.message.param.update(object=markup.problem(error), visible=True)
 
     def _loaded(self, name: str, data: bc.Annotations) -> None:
-        self._name, self._readings = name, {data.kind: data}
+        self.name, self._readings = name, {data.kind: data}
         self._loaders[name] = lambda: data
         self.menu.param.update(options=list(self._loaders), value=name)
         self.message.visible = False

@@ -21,9 +21,14 @@ class FileChooser(ReactiveHTML):
 
     file = param.Dict(doc="Its name, and its content in base 64 unless it is too large.")
 
-    _template = """<input id="input" type="file" aria-label="Upload labels"
-        style="width: 100%" onchange="${script('send')}"></input>"""
-    _scripts: ClassVar[dict[str, str]] = {  # type: ignore[assignment]
+    _template = """
+        <button id="choose" type="button" onclick="${script('choose')}" style="width: 100%;
+            height: 31px; border: 1px dashed #9aa7b3; border-radius: 4px; background: none;
+            font: inherit; cursor: pointer">Upload a file of labels</button>
+        <input id="input" type="file" style="display: none" onchange="${script('send')}"></input>
+    """
+    _scripts: ClassVar[dict[str, str]] = {
+        "choose": "input.click()",
         "send": f"""
         const [file] = input.files
         if (!file) return
@@ -35,7 +40,7 @@ class FileChooser(ReactiveHTML):
         const reader = new FileReader()
         reader.onload = () => send(reader.result.split(",")[1] ?? "")
         reader.readAsDataURL(file)
-        """
+        """,
     }
 
 

@@ -56,7 +56,7 @@ def room(names: Iterable[object]) -> float:
 
 def name_ticks(axis: Axis, names: Collection[object], fitting: float = float("inf")) -> None:
     """Put names at 0, 1, 2, ... They are slanted if they need more than `fitting` inches."""
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     style = slant if room(names) > fitting else {}
     axis.set_ticks(range(len(names)), [shown(name) for name in names], **LITERAL, **style)
 

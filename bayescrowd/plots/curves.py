@@ -27,7 +27,7 @@ def learning_curves(
         One name or several; by default accuracy or MAE.
     """
     named = by_name(results, xr.Dataset, "learning_curves", "bc.replay")
-    metrics = [metric] if metric is None or isinstance(metric, str) else list(metric) or [None]
+    metrics: list[Any] = [metric or None] if not metric or isinstance(metric, str) else list(metric)
     figure, axes = canvas.panels(len(metrics), 2, 6 if len(metrics) == 1 else 4.6, 3.9)
     for wanted, panel in zip(metrics, axes, strict=True):
         lines = []

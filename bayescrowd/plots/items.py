@@ -70,7 +70,7 @@ def _of_classes(chances: pd.Series, labels: pd.Series, truth: Any) -> Figure:
     believed.xaxis.set_major_formatter(PercentFormatter(1))
     canvas.name_rows(believed, names)
     voted.bar_label(voted.barh(rows, votes[kept], color="#aaaaaa"), padding=3, size=9)
-    voted.set(xlim=(0, 1.15 * max(votes.max(), 1)), xlabel="votes")
+    voted.set(xlim=(0, 1.15 * votes.max(initial=1)), xlabel="votes")
     voted.set(ylim=believed.get_ylim(), yticks=[])
     voted.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return figure
