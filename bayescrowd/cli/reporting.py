@@ -30,12 +30,12 @@ class ReportingGroup(TyperGroup):
 def _one_line_errors() -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
+    except (BrokenPipeError, typer.Exit):
         raise
     except typer.TyperException as error:
         _say("Error", error.format_message())
         sys.exit(2)
-    except (ValueError, OSError, ImportError, MemoryError) as error:
+    except (ValueError, OSError, ImportError, MemoryError, RuntimeError) as error:
         parts = [str(error) or type(error).__name__, *getattr(error, "__notes__", ())]
         _say("Error", for_command_line(" ".join(parts)))
         sys.exit(1)

@@ -32,7 +32,7 @@ _PHRASES = {
     **{f"bc.{name}()": f"--model {short}" for short, name in MODELS.items()},
 }
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|\([^)]*\)|\d+"
+_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|\([^)]*\)|\d+(?!\.?\w)"
 _PARTS = re.compile(
     rf"(?P<phrase>{'|'.join(map(re.escape, _PHRASES))})"
     rf"|(?<![\w/:.-])(?P<keyword>{'|'.join(_OPTIONS)})=(?:(?P<value>{_VALUE})|(?!\w))"
