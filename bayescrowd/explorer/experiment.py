@@ -66,7 +66,7 @@ class Experiment:
         self._settings: dict[str, Any] = {"start": start, "budget": budget, "seed": seed}
         self._unpaused, self._stopped = threading.Event(), threading.Event()
         self._unpaused.set()
-        self._thread = threading.Thread(target=self._play, daemon=True)
+        self._thread = threading.Thread(target=self._play, name="experiment", daemon=True)
         self._thread.start()
 
     @property

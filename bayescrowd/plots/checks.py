@@ -137,7 +137,9 @@ def _furthest(cells: xr.Dataset) -> Figure:
     figure, (everyone, named) = canvas.panels(2, 2, 4.3 + canvas.room(names) / 2, 4.4)
     _draw_each(everyone, cells)
     rows = np.arange(len(kept))
-    named.hlines(rows, lower[kept], upper[kept], color=canvas.BLUE, alpha=0.3, lw=5)
+    named.hlines(
+        rows, lower[kept], upper[kept], color=canvas.BLUE, alpha=0.3, lw=5, capstyle="round"
+    )
     named.scatter(observed[kept], rows, s=22, c=_colours(cells)[kept], zorder=3)
     canvas.name_rows(named, names)
     canvas.title(named, "Furthest from what was expected")

@@ -119,8 +119,13 @@ def _source(ends: np.ndarray | None) -> str:
     return "as a point estimate" if ends is None else "with its 90% interval"
 
 
+def _side(classes: Any) -> float:
+    """A matrix's width in inches."""
+    return np.clip(0.47 * len(classes), 2, 7)
+
+
 def _matrix_panels(count: int, classes: Any, headings: Any = ()) -> tuple[Figure, list[Axes]]:
-    side, names = np.clip(0.47 * len(classes), 2, 7), canvas.room(classes)
+    side, names = _side(classes), canvas.room(classes)
     columns = 3 if len(classes) <= 6 else 2
     width = max(side, canvas.room(headings) + 0.6) + names + 1.1
     return canvas.panels(count, columns, width, side + 0.7 * names + 1.2)
@@ -136,7 +141,7 @@ def _draw_matrix(
     axes.tick_params(length=0)
     axes.grid(False)
     if len(classes) <= MOST_NAMED_CLASSES:
-        canvas.name_ticks(axes.xaxis, classes, fitting=max(0.45, 2 / len(classes)))
+        canvas.name_ticks(axes.xaxis, classes, fitting=_side(classes) / len(classes))
         canvas.name_ticks(axes.yaxis, classes)
     else:
         axes.set(xticks=[], yticks=[])

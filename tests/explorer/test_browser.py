@@ -3,6 +3,7 @@
 import logging
 import re
 import shutil
+import threading
 from contextlib import contextmanager
 from urllib.parse import urljoin
 
@@ -63,11 +64,15 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def experiments():
+    return [each for each in threading.enumerate() if each.name == "experiment"]
+
+
 def picture(page, description):
     return page.get_by_alt_text(description, exact=True)
 
 
-def test_an_experiment_from_start_to_download(visit, small, monkeypatch):
+def test_an_experiment_from_start_to_download(visit, small, monkeypatch, wait_until):
     monkeypatch.setattr(race, "WATCHABLE_SECONDS", 120)
     with visit(small) as page:
         page.get_by_label("Model").select_option("CBCC")
@@ -95,6 +100,14 @@ def test_an_experiment_from_start_to_download(visit, small, monkeypatch):
         page.get_by_label("Look into").select_option("CBCC, entropy + best")
         page.get_by_text("Communities", exact=True).click()
         expect(picture(page, "Communities")).to_be_visible()
+
+        page.get_by_role("checkbox").uncheck()
+        press(page, "Start")
+        press(page, "Pause")
+        expect(page.get_by_text("Paused:")).to_be_visible()
+        assert experiments()
+    # Closing the explorer ends what it was running.
+    wait_until(lambda: not experiments())
 
 
 def test_a_fit_with_awkward_names_and_bad_uploads(visit, small, tmp_path):
