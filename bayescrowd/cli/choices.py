@@ -54,19 +54,20 @@ def _built(text: str, classes: dict[str, str], refusal: str) -> Any:
     if not found:
         raise ValueError(refusal)
     chosen = getattr(bc, found[0])()
-    given = dict(part.strip().partition("=")[::2] for part in settings.split(",") if part)
+    parts = [part.strip() for part in settings.split(",") if part]
+    given = dict(("paper=True" if part == "paper" else part).partition("=")[::2] for part in parts)
     offered = [each.name for each in fields(chosen)] if is_dataclass(chosen) else []
     offered += ["paper"] if hasattr(chosen, "paper") else []
     if others := [key for key in given if key not in offered]:
         raise ValueError(
             f"{name} has no setting {others[0]!r}. It has {', '.join(offered) or 'none'}."
         )
-    if given.pop("paper", None) is not None:
-        chosen = chosen.paper()
     try:
         values = {key: ast.literal_eval(value) for key, value in given.items()}
     except (ValueError, SyntaxError):
         raise ValueError(f"Each setting in {text!r} takes a number, True or False.") from None
+    if values.pop("paper", False):
+        chosen = chosen.paper()
     try:
         return replace(chosen, **values) if values else chosen
     except TypeError as error:

@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NAMES = ("item", "annotator", "label", "gold")
+_PROBABILITIES = ("spammer", "adversary", "gold_probability")
 
 
 class Column(NamedTuple):
@@ -28,7 +29,8 @@ def _column(name: str, values: "pd.Series", is_key: bool) -> Column:
     is_number = values.dtype.kind in "iuf" and name not in _NAMES
     style = "{}"
     if is_number and values.dtype.kind == "f":
-        style = "{:.3g}" if 0 < values.abs().max() < 0.01 else "{:.3f}"
+        is_tiny = name not in _PROBABILITIES and 0 < values.abs().max() < 0.01
+        style = "{:.3g}" if is_tiny else "{:.3f}"
     pairs = zip(values.tolist(), values.isna(), strict=True)
     cells = ["" if is_gap else style.format(value) for value, is_gap in pairs]
     return Column(name, cells, is_number, is_key)

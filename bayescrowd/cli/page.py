@@ -18,17 +18,17 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _DOTS_AN_INCH, _PIXELS_AN_INCH = 130, 90
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 68rem;
-       margin: 0 auto; padding: 1rem 1.5rem 4rem; overflow-wrap: anywhere }
+       margin: 0 auto; padding: 1rem 1.5rem 4rem; overflow-wrap: break-word }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd }
 nav a { margin-right: 1.2rem; color: #0072b2 }
 .rows { max-height: 28rem; width: fit-content; max-width: 100%; overflow: auto; margin: 1rem 0;
         border: 1px solid #ddd }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 14px }
-th, td { padding: .2rem .8rem; text-align: left; vertical-align: top }
+th, td { padding: .2rem .6rem; text-align: left; vertical-align: top }
 th { position: sticky; top: 0; background: #e9eef2; white-space: nowrap }
-td { white-space: pre-wrap; min-width: 4.5em; max-width: 26em }
+td { white-space: pre-wrap; max-width: 26em }
 tr:nth-child(even) { background: #f7f8f9 }
-.number { text-align: right; white-space: nowrap; min-width: 0 }
+.number { text-align: right; white-space: nowrap }
 .warning { border-left: 4px solid #d55e00; background: #fdf3ec; padding: .5rem .8rem }
 img { display: block; max-width: 100%; height: auto; margin: 1.5rem 0 }
 """

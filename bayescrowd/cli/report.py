@@ -44,7 +44,8 @@ def _diagnostics(fit: "bc.Fit") -> Iterator[str]:
         yield page.paragraph("No fault was found.")
     if len(diagnosis.summary):
         yield page.paragraph("The worst R-hat and effective sample size of each variable:")
-        yield page.table(diagnosis.summary)
+        sizes = diagnosis.summary.filter(like="ess").round().astype("Int64")
+        yield page.table(diagnosis.summary.assign(**sizes))
     if not fit.sampled:
         yield page.paragraph("A point estimate has no chains to check.")
     if scores(fit) is not None:
@@ -52,7 +53,7 @@ def _diagnostics(fit: "bc.Fit") -> Iterator[str]:
 
 
 def _consensus(fit: "bc.Fit") -> Iterator[str]:
-    items = bc.item_report(fit)
+    items = bc.item_report(fit).drop(columns="doubt")
     if len(items) > MOST_ROWS:
         yield page.paragraph(
             f"The {MOST_ROWS:,} most doubtful of {len(items):,} items. --out writes them all."

@@ -115,5 +115,6 @@ def test_models_and_strategies_by_name():
     assert all(type(model_named(short)).__name__ == name for short, name in MODELS.items())
     assert model_named("CBCC:communities=3") == bc.CBCC(communities=3)
     assert model_named("ibcc:paper") == bc.IBCC.paper()
+    assert model_named("ibcc:paper=False") == bc.IBCC()
     assert strategy_named("ocbs-plus:explore=0.5,phi=2") == bc.OCBSPlus(explore=0.5, phi=2)
     assert strategy_named("fewest+least-loaded") == bc.Strategy("fewest", "least-loaded")
