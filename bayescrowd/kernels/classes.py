@@ -15,17 +15,17 @@ from bayescrowd.kernels import compiled, inlined
 
 BLOCK = 16
 FLOOR = 1e-18
-UNROLLED = 10
+UNROLLED = range(2, 6)
 
 
 def rows(problem: Problem) -> tuple[Sized, ndarray, ndarray, ndarray, ndarray]:
     """The first five arguments of each kernel that visits every item.
 
     The first has the length of the classes. As a tuple, that length is known when compiling, and
-    the unrolled loops run twice as fast.
+    a few classes' loops are unrolled and run twice as fast.
     """
     size = problem.n_classes
-    classes = (0,) * size if size <= UNROLLED else np.empty(size)
+    classes = (0,) * size if size in UNROLLED else np.empty(size)
     return classes, problem.starts, problem.annotator, problem.label, problem.known
 
 

@@ -26,10 +26,10 @@ class _State:
         self.prior = prior
         self.tallies = Tallies(*map(np.zeros, (size, 2, (size, size), (people, 2), (people, 2))))
         self.now = Parameters(*map(np.zeros, (size, 1, (size, size), 1, people, people)))
-        expectation.expect_parameters(self.now, prior, self.tallies, 0.0)
-        self.now.strength[0] = prior.least_strength + 1 / prior.strength_rate
         matrices = (people, size, size)
         self.counts = Counts(*map(np.zeros, (matrices, matrices, (people, size))))
+        expectation.expect_parameters(self.now, prior, self.tallies, np.zeros((0, size, size)))
+        self.now.strength[0] = prior.least_strength + 1 / prior.strength_rate
         self.probabilities = _vote_shares(problem)
         self.difficulty = np.zeros(problem.n_items)
 
@@ -116,7 +116,7 @@ class HardItemsSolver(Solver):
             perceived = np.zeros((len(problem.item), problem.n_classes))
             perceived[moved] = self._perceived
             self._problem, self._perceived = problem, perceived
-        exposure, change = expectation.expect_items(
+        change = expectation.expect_items(
             *classes.rows(problem),
             state.now,
             state.counts,
@@ -126,7 +126,7 @@ class HardItemsSolver(Solver):
             state.difficulty,
             _most_labels(problem),
         )
-        expectation.expect_parameters(state.now, state.prior, state.tallies, exposure)
+        expectation.expect_parameters(state.now, state.prior, state.tallies, state.counts.reports)
         looks.add_prior(state.now, state.counts)
         return change < self.tolerance * problem.n_items
 

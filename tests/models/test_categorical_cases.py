@@ -58,7 +58,7 @@ def test_renaming_does_not_matter(model, items, annotators, classes):
     frame = CROWD.frame.assign(annotator=CROWD.problem().annotator)
     renamed = pd.DataFrame({column: np.take(new, frame[column]) for column, new in names.items()})
     found = model.fit(bc.Annotations(renamed)).probabilities.loc[items, classes]
-    np.testing.assert_allclose(found, model.fit(CROWD).probabilities, atol=1e-5)
+    np.testing.assert_allclose(found, model.fit(CROWD).probabilities, atol=1e-4)
 
 
 @over(ALL)

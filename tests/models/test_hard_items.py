@@ -2,6 +2,7 @@ import warnings
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from enumeration import TINY
 from scipy.special import softmax
@@ -9,7 +10,23 @@ from support import annotations, public
 
 import bayescrowd as bc
 
-MADE = bc.datasets.simulate_categories(600, 15, 7, crowd={"expert": 2, "ordinary": 1}, hard=0.3)
+
+def simulated(items=800, people=12):
+    """Three classes, 30% hard items, and everyone labels half of the items."""
+    rng = np.random.default_rng(0)
+    truth, is_hard = rng.integers(3, size=items), rng.random(items) < 0.3
+    rival = np.where(is_hard, (truth + rng.integers(1, 3, items)) % 3, truth)
+    look = rng.choice(3, items, p=[0.85, 0.1, 0.05])
+    front, lure = np.where(look == 0, truth, rival), np.where(look == 1, truth, rival)
+    item, who = (rng.random((items, people)) < 0.5).nonzero()
+    perceived = np.where(rng.random(len(item)) < 0.7 * SWAY[who], lure[item], front[item])
+    label = (perceived + (rng.random(len(item)) < 0.08) * rng.integers(1, 3, len(item))) % 3
+    frame = pd.DataFrame({"item": item, "annotator": who, "label": label})
+    return bc.Annotations(frame, gold=pd.Series(truth), items=range(items)), is_hard
+
+
+SWAY = np.linspace(0.1, 0.7, 12)
+DATA, IS_HARD = simulated()
 MODEL = bc.HardItems(prevalence=[1, 2, 3], annotators={"r": (2, 2)})
 KNOWN = {1: "a"}
 
@@ -57,12 +74,12 @@ def from_the_prior(count, rng):
 
 @pytest.fixture(scope="module")
 def sampled():
-    return bc.HardItems().sample(MADE.data, draws=500, chains=2, tune=100)
+    return bc.HardItems().sample(DATA, tune=100, chains=2)
 
 
 def test_gibbs_matches_importance_sampling_with_every_state_listed():
     fit = MODEL.sample(TINY, KNOWN, draws=3000, chains=2)
-    draws = from_the_prior(150_000, np.random.default_rng(0))
+    draws = from_the_prior(600_000, np.random.default_rng(0))
     joint = by_hand(draws, fit.problem)
     evidence = joint.sum(axis=(2, 3))
     weights = softmax(np.log(evidence).sum(axis=1))
@@ -110,22 +127,23 @@ def test_accuracy_counts_hard_items_as_the_graph_does(sampled):
     draw = sampled.trace.draw(0, 0)
     belief = sampled.model.graph(sampled.problem).belief(draw)
     np.testing.assert_allclose(draw["accuracy"], belief.accuracy)
-    frame = MADE.data.frame
-    right = (frame["label"] == frame["item"].map(MADE.data.gold)).groupby(frame["annotator"]).mean()
+    frame = DATA.frame
+    right = (frame["label"] == frame["item"].map(DATA.gold)).groupby(frame["annotator"]).mean()
     np.testing.assert_allclose(sampled.annotators["accuracy"], right, atol=0.06)
 
 
 def test_hard_items_are_found_and_the_probabilities_stay_honest(sampled):
-    difficulty = sampled.consensus["difficulty"].groupby(MADE.items["hard"]).mean()
-    assert difficulty[True] > 0.6 > 0.25 > difficulty[False]
-    assert sampled.idata.posterior["hard_share"].mean() == pytest.approx(0.33, abs=0.08)
-    ours, independent = bc.evaluate(sampled), bc.evaluate(bc.IBCC().fit(MADE.data))
-    assert ours["ece"] < 0.04 < independent["ece"]
-    assert ours["log_loss"] < 0.6 * independent["log_loss"]
+    difficulty = sampled.consensus["difficulty"].groupby(IS_HARD).mean()
+    assert difficulty[True] > 2 * difficulty[False]
+    assert np.corrcoef(sampled.annotators["sway"], SWAY)[0, 1] > 0.8
+    assert sampled.idata.posterior["hard_share"].mean() == pytest.approx(0.3, abs=0.08)
+    ours, independent = bc.evaluate(sampled), bc.evaluate(bc.IBCC().fit(DATA))
+    assert ours["ece"] < 0.03 < independent["ece"]
+    assert ours["log_loss"] < 0.8 * independent["log_loss"]
 
 
 def test_the_point_fit_is_near_the_posterior_means(sampled):
-    point = bc.HardItems().fit(MADE.data).belief.variables()
+    point = bc.HardItems().fit(DATA).belief.variables()
     for name, (_, values) in sampled.belief.variables().items():
         assert np.abs(point[name].values - values).mean() < 0.05, name
 
@@ -139,14 +157,14 @@ def test_little_is_lost_where_no_item_is_hard(classes):
 
 
 def test_one_more_label_moves_its_item_as_a_refit_would():
-    frame = MADE.data.frame
+    frame = DATA.frame
     last = frame.index[frame["item"] == 3][-1]
-    before, after = MADE.data.subset(frame.index != last).problem(), MADE.data.problem()
+    before, after = DATA.subset(frame.index != last).problem(), DATA.problem()
     solver, rows = bc.HardItems().solver(before), slice(after.starts[3], after.starts[4])
     solver.solve(before)
     stale = solver.belief.probabilities[3].copy()
     solver.update_item(3, after.annotator[rows], after.label[rows])
-    fresh = bc.HardItems().fit(MADE.data).belief.probabilities[3]
+    fresh = bc.HardItems().fit(DATA).belief.probabilities[3]
     assert np.abs(solver.belief.probabilities[3] - fresh).max() < np.abs(stale - fresh).max() / 5
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sized
 import numpy as np
 from numpy import ndarray
 
-from bayescrowd.kernels import compiled
+from bayescrowd.kernels import compiled, inlined
 from bayescrowd.kernels.hard_items.looks import (
     LEAST_CHANCE,
     LURE_LIMIT,
@@ -38,19 +38,19 @@ def expect_items(
     probabilities: ndarray,
     difficulty: ndarray,
     most_labels: int,
-) -> tuple[float, float]:
+) -> float:
     """As `gibbs.draw_items`, with expectations in place of draws.
 
     `perceived` holds each label's chances of each perceived class, as `reports` counts them; a new
-    label has zeros. Returns the strength's exposure, and the summed change in the probabilities.
+    label has zeros. Returns the summed change in the probabilities.
     """
     size = len(classes)
     reports, cells, totals = counts.reports.ravel(), counts.cells.ravel(), counts.totals.ravel()
     prevalence, rivals, sway, hard_share = now.prevalence, now.rivals, now.sway, now.hard_share[0]
-    in_class, hard, rivalries, right_or_wrong, swayed = tallies
+    in_class, hard, rivalries, _, swayed = tallies
     likelihood, looks, weights = np.empty(size * size), np.empty(size * size), np.empty(size)
     chances = np.empty(most_labels * size)
-    exposure = change = 0.0
+    change = 0.0
     for item in range(len(known)):
         start, count = starts[item], starts[item + 1] - starts[item]
         for at in range(start, start + count):
@@ -115,15 +115,11 @@ def expect_items(
             swayed[who, 1] += unmoved
             for seen in range(size):
                 cell, column = np.uint64((who * size + given) * size + seen), who * size + seen
-                credit = weights[seen] * max(1 - reports[cell] / max(cells[cell], 1e-300), 0.0)
-                right_or_wrong[who, int(seen != given)] += credit
-                rivalries[seen, given] += credit * (seen != given)
-                exposure += weights[seen] / totals[column]
                 perceived[at, seen] = weights[seen]
                 reports[cell] += weights[seen]
                 cells[cell] += weights[seen]
                 totals[column] += weights[seen]
-    return exposure, change
+    return change
 
 
 @compiled
@@ -161,10 +157,21 @@ def judge_item(
 
 
 @compiled
-def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, exposure: float) -> None:
+def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, reports: ndarray) -> None:
     """Set each to its mean given the tallies, within its limits, and clear the tallies."""
     prevalence, hard_share, rivals, strength, skill, sway = now
-    strength[0] = (1 + tallies.skill.sum()) / (prior.strength_rate + exposure)
+    right_or_wrong, rivalries, exposure = tallies.skill, tallies.rivals, 0.0
+    for who in range(len(reports)):
+        for seen in range(len(rivals)):
+            total = 0.0
+            for given in range(len(rivals)):
+                share = skill[who] if given == seen else (1 - skill[who]) * rivals[seen, given]
+                tables = _tables(reports[who, given, seen], strength[0] * share)
+                right_or_wrong[who, int(given != seen)] += tables
+                rivalries[seen, given] += tables * (given != seen)
+                total += reports[who, given, seen]
+            exposure += _tables(total, strength[0]) / strength[0]
+    strength[0] = (1 + right_or_wrong.sum()) / (prior.strength_rate + exposure)
     strength[0] = max(strength[0], prior.least_strength)
     for shares, counts, extra in (
         (skill, tallies.skill, prior.skill),
@@ -181,6 +188,12 @@ def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, exposure
     for truth in range(len(rivals)):
         _set_shares(rivals[truth], prior.rivals[truth], tallies.rivals[truth])
     clear(tallies)
+
+
+@inlined
+def _tables(count: float, prior: float) -> float:
+    """About how many of an expected count of reports are credited to the prior."""
+    return count if count <= 1 else 1 + prior * np.log((prior + count - 0.5) / (prior + 0.5))
 
 
 @compiled
