@@ -17,16 +17,29 @@ def sort_key(value: Any) -> tuple[int, Any, str]:
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Code a column by its distinct values. Missing and blank cells get -1."""
-    codes, values = column.factorize()
+    codes, values = _factorize(column)
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(values.categories.dtype)
     if pd.api.types.is_numeric_dtype(values):
         return codes, values
-    blank = np.array([isinstance(v, str) and not v.strip() for v in values.tolist()], dtype=bool)
+    if isinstance(values.dtype, pd.StringDtype):
+        blank = np.asarray(values.str.isspace() | (values == ""), dtype=bool)
+    else:
+        blank = np.array([isinstance(v, str) and not v.strip() for v in values], dtype=bool)
     if blank.any():
         codes = recode(codes, np.where(blank, -1, np.cumsum(~blank) - 1))
         values = values[~blank]
     return codes, values.infer_objects()
+
+
+def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Hashing text is slow, so where equal cells stand together only the first of each is."""
+    cells = column.array
+    if cells.dtype != "str" or len(cells) < 2000 or (cells[1:1000] != cells[:999]).mean() > 0.5:
+        return column.factorize()
+    is_first = np.append(True, cells[1:] != cells[:-1])
+    codes, values = column[is_first].factorize()
+    return codes[is_first.cumsum() - 1], values
 
 
 def recode(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:

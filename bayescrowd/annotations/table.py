@@ -195,7 +195,7 @@ class Annotations:
     def subset(self, rows: np.ndarray | pd.Series) -> Self:
         """Keep some rows of `frame`, by mask or position, and every item, annotator and class."""
         coded = self._problem
-        kept = np.sort(np.arange(len(self))[np.asarray(rows)])
+        kept = np.sort(np.arange(len(self))[np.asarray(rows, None if len(rows) else int)])
         return self._with(
             coded.with_labels(coded.item[kept], coded.annotator[kept], coded.label[kept])
         )

@@ -51,7 +51,7 @@ def labels_to_reach(result: xr.Dataset, target: float, metric: str | None = None
         `share` is that as a part of all the recorded labels. `runs_reaching` counts the runs that
         got there themselves; `run_mean` and `run_se` are over those.
     """
-    curves = _metric(result, metric)
+    curves = metric_of(result, metric)
     sign = -1 if curves.name in LOWER_IS_BETTER else 1
     axis = curves["annotations"].to_numpy()
 
@@ -94,8 +94,8 @@ def compare_replays(
     pandas.Series
         The `difference`, its `se`, its 95% interval from `lower` to `upper`, and the `p_value`.
     """
-    name = str(_metric(first, metric).name)
-    a, b = (_metric(_at(each, at), name).to_numpy() for each in (first, second))
+    name = str(metric_of(first, metric).name)
+    a, b = (metric_of(_at(each, at), name).to_numpy() for each in (first, second))
     if min(len(a), len(b)) < 2:
         raise ValueError("A test needs at least two runs of each. Raise runs=.")
     variances = np.array([each.var(ddof=1) / len(each) for each in (a, b)])
@@ -111,7 +111,8 @@ def compare_replays(
     return pd.Series({"difference": difference, "se": error, **ends, "p_value": p_value}, name=name)
 
 
-def _metric(result: xr.Dataset, metric: str | None) -> xr.DataArray:
+def metric_of(result: xr.Dataset, metric: str | None) -> xr.DataArray:
+    """One replay's values of a metric; by default accuracy or MAE."""
     name = metric or ("accuracy" if "accuracy" in result else "mae")
     if name not in result:
         raise ValueError(f"This replay has no {name!r}. It has {some(result.data_vars, 10)}.")

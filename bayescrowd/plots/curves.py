@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from bayescrowd.experiments.summaries import _metric
+from bayescrowd.experiments.summaries import metric_of
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import by_name
 
@@ -32,7 +32,7 @@ def learning_curves(
     for wanted, panel in zip(metrics, axes, strict=True):
         lines = []
         for place, result in enumerate(named.values()):
-            runs = _metric(result, wanted)
+            runs = metric_of(result, wanted)
             wanted = str(runs.name)
             if "annotations" not in runs.dims:
                 raise ValueError(f"{wanted} is a total, not a curve. See bc.summarise(result).")

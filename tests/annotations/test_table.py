@@ -82,6 +82,16 @@ def test_ids_are_never_merged_or_converted():
     assert annotations((large[0], "p", 0), items=large).items.tolist() == large
 
 
+@pytest.mark.parametrize("dtype", ["str", "string", object, "category"])
+def test_long_runs_of_one_id_are_coded_like_any_other(dtype):
+    items = pd.Series([f"i{row // 5 % 300}" for row in range(3000)], dtype=dtype)
+    frame = pd.DataFrame({"item": items, "annotator": range(3000), "label": 0})
+    assert bc.Annotations(frame).frame.sort_values("annotator")["item"].tolist() == items.tolist()
+    frame.loc[[7, 8], "item"] = None
+    with pytest.raises(ValueError, match="empty in rows 7, 8"):
+        bc.Annotations(frame)
+
+
 def test_repeats():
     rows = [(1, "p", "a"), (1, "p", "a"), (1, "p", "b")]
     assert annotations(*rows).frame["label"].tolist() == ["a", "b"]
@@ -177,3 +187,4 @@ def test_a_subset_keeps_every_name():
     part = data.subset(data.frame["item"] == 2)
     assert part.frame.to_numpy().tolist() == [[2, "q", "b"]]
     assert (len(part.items), len(part.annotators), len(part.classes)) == (2, 2, 2)
+    assert len(data.subset([])) == 0

@@ -1,0 +1,48 @@
+import ast
+from pathlib import Path
+
+import bayescrowd
+
+PACKAGE = Path(bayescrowd.__file__).parent
+# From the top down, as in docs/architecture.md.
+LAYERS = [
+    {"__main__", "demo"},
+    {"cli"},
+    {"explorer"},
+    {"plots", "testing"},
+    {"experiments", "campaign", "saving"},
+    {"workflow", "active"},
+    {"models"},
+    {"inference", "kernels"},
+    {"result"},
+    {"io", "datasets"},
+    {"annotations"},
+    {"errors", "progress"},
+]
+DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("bayescrowd"):
+            yield from node.module.split(".")[1:2] or [alias.name for alias in node.names]
+
+
+def test_imports_point_down():
+    upward = [
+        (str(path.relative_to(PACKAGE)), other)
+        for path in PACKAGE.rglob("*.py")
+        for other in imported_parts(path)
+        if other != (part := path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+        and DEPTH[other] <= DEPTH[part]
+    ]
+    assert upward == []
+
+
+def test_the_explorer_calls_only_the_public_api():
+    files = (PACKAGE / "explorer").glob("*.py")
+    assert {other for path in files for other in imported_parts(path)} == {"explorer"}
+
+
+def test_every_public_name_loads():
+    assert all(getattr(bayescrowd, name) is not None for name in bayescrowd.__all__)
