@@ -19,6 +19,10 @@ class OnlineFit:
     time the labels have grown by 30%, which adds only a constant to the cost of a label.
     """
 
+    solver: Solver
+    _since_sweep: int
+    _restart_at: float
+
     def __init__(self, solvers: Callable[[Problem], Solver], problem: Problem) -> None:
         self._solvers = solvers
         self._merged = problem

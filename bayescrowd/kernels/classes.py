@@ -230,12 +230,12 @@ def resample(
                 probabilities[item, k] = weights[k]
             truth[item] = after = choose(weights, size, uniforms[sweep, item])
             if after != before:
-                for k, change in ((np.int64(before), -1.0), (np.int64(after), 1.0)):
-                    class_counts[k] += change
+                for moved, change in ((np.int64(before), -1.0), (np.int64(after), 1.0)):
+                    class_counts[moved] += change
                     for row in range(start, end):
-                        counts[annotator[row], k, label[row]] += change
-                        cells[_cell(annotator, label, row, size) + np.uint64(k)] += change
-                        row_totals[np.int64(annotator[row]) * size + k] += change
+                        counts[annotator[row], moved, label[row]] += change
+                        cells[_cell(annotator, label, row, size) + np.uint64(moved)] += change
+                        row_totals[np.int64(annotator[row]) * size + moved] += change
 
 
 @compiled

@@ -16,6 +16,9 @@ from bayescrowd.result.belief import expected_accuracy
 RIVAL_DIMS = ("true_class", "other_class")
 SWEEPS_PER_DRAW = 4
 HELD_SWEEPS = 80
+# With one or two labels an item, the fixed point drifts to where one class takes all and annotators
+# guess, though the posterior does not. Counting this much of each item's votes again prevents it.
+VOTE_WEIGHT = 0.3
 
 
 class _State:
@@ -24,10 +27,10 @@ class _State:
     def __init__(self, problem: Problem, prior: Priors) -> None:
         size, people = problem.n_classes, problem.n_annotators
         self.prior = prior
-        self.tallies = Tallies(*map(np.zeros, (size, 2, (size, size), (people, 2), (people, 2))))
-        self.now = Parameters(*map(np.zeros, (size, 1, (size, size), 1, people, people)))
+        self.tallies = Tallies(*_zeros(size, 2, (size, size), (people, 2), (people, 2)))
+        self.now = Parameters(*_zeros(size, 1, (size, size), 1, people, people))
         matrices = (people, size, size)
-        self.counts = Counts(*map(np.zeros, (matrices, matrices, (people, size))))
+        self.counts = Counts(*_zeros(matrices, matrices, (people, size)))
         expectation.expect_parameters(self.now, prior, self.tallies, np.zeros((0, size, size)))
         self.now.strength[0] = prior.least_strength + 1 / prior.strength_rate
         self.probabilities = _vote_shares(problem)
@@ -72,6 +75,10 @@ class _State:
         return named
 
 
+def _zeros(*shapes: int | tuple[int, ...]) -> list[np.ndarray]:
+    return [np.zeros(shape) for shape in shapes]
+
+
 def _vote_shares(problem: Problem) -> np.ndarray:
     votes = problem.votes() + 1e-9
     votes[problem.is_known] = np.eye(problem.n_classes)[problem.known[problem.is_known]]
@@ -91,7 +98,8 @@ class HardItemsSolver(Solver):
 
     def __init__(self, problem: Problem, prior: Priors) -> None:
         self._state = state = _State(problem, prior)
-        self._problem, self._perceived = problem, state.probabilities[problem.item]
+        self._perceived = state.probabilities[problem.item]
+        self._take(problem)
         cell = problem.annotator.astype(np.int64) * problem.n_classes + problem.label
         for seen, column in enumerate(self._perceived.T):
             state.counts.reports[:, :, seen].flat = np.bincount(
@@ -99,6 +107,12 @@ class HardItemsSolver(Solver):
             )
         looks.add_prior(state.now, state.counts)
         self.sweep(problem)
+
+    def _take(self, problem: Problem) -> None:
+        self._problem, self._most, prior = problem, _most_labels(problem), self._state.prior
+        weights = VOTE_WEIGHT / np.diff(problem.starts)[problem.item]
+        votes = np.bincount(problem.label, weights, problem.n_classes)
+        self._prior = prior._replace(classes=prior.classes + votes)
 
     def sweep(self, problem: Problem) -> bool:
         settled = self._improve(problem)
@@ -115,7 +129,8 @@ class HardItemsSolver(Solver):
             moved = np.arange(len(old.item)) + (problem.starts - old.starts)[old.item]
             perceived = np.zeros((len(problem.item), problem.n_classes))
             perceived[moved] = self._perceived
-            self._problem, self._perceived = problem, perceived
+            self._perceived = perceived
+            self._take(problem)
         change = expectation.expect_items(
             *classes.rows(problem),
             state.now,
@@ -124,9 +139,9 @@ class HardItemsSolver(Solver):
             self._perceived,
             state.probabilities,
             state.difficulty,
-            _most_labels(problem),
+            self._most,
         )
-        expectation.expect_parameters(state.now, state.prior, state.tallies, state.counts.reports)
+        expectation.expect_parameters(state.now, self._prior, state.tallies, state.counts.reports)
         looks.add_prior(state.now, state.counts)
         return change < self.tolerance * problem.n_items
 

@@ -156,6 +156,14 @@ def test_little_is_lost_where_no_item_is_hard(classes):
     assert ours["log_loss"] < right["log_loss"] + 0.03
 
 
+@pytest.mark.parametrize("name", ["sp-2013", "ws-amt", "web"])
+def test_with_one_label_an_item_the_point_fit_keeps_to_the_labels(name):
+    data = public(name)
+    single = data.subset(data.frame.sample(frac=1, random_state=0).drop_duplicates("item").index)
+    kept = bc.HardItems().fit(single).consensus["label"] == single.frame.set_index("item")["label"]
+    assert kept.mean() > 0.95
+
+
 def test_one_more_label_moves_its_item_as_a_refit_would():
     frame = DATA.frame
     last = frame.index[frame["item"] == 3][-1]

@@ -192,8 +192,11 @@ def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, reports:
 
 @inlined
 def _tables(count: float, prior: float) -> float:
-    """About how many of an expected count of reports are credited to the prior."""
-    return count if count <= 1 else 1 + prior * np.log((prior + count - 0.5) / (prior + 0.5))
+    """About how many of an expected count of reports are credited to the prior.
+
+    It scales with its two arguments, so counts that only echo the prior leave the prior as it is.
+    """
+    return prior * np.log1p(count / max(prior, 1e-300))
 
 
 @compiled

@@ -153,8 +153,8 @@ def draw_items(
                 after = lure if left < followed else front
             if after != before:
                 perceptions[at] = after
-                for seen, change in ((before, -1.0), (after, 1.0)):
-                    cell = (who * size + label[at]) * size + seen
+                for moved, change in ((before, -1.0), (np.int64(after), 1.0)):
+                    cell = (who * size + label[at]) * size + moved
                     reports[cell] += change
                     cells[cell] += change
-                    totals[who * size + seen] += change
+                    totals[who * size + moved] += change
