@@ -1,11 +1,14 @@
 """Play a grid's runs in this process, in local ones or on a Dask cluster; yield each as it ends."""
 
+import signal
+import threading
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import nullcontext
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import loky
+from tqdm import tqdm
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.experiments.cells import Cell, play
@@ -27,7 +30,7 @@ def locally(jobs: Sequence[Job], data: Mapping[str, Annotations], workers: int |
         return
     # Unlike multiprocessing, loky runs no script again, and sends a notebook's functions whole.
     # The pool is new each time, since old workers would hold a user's modules as they once were.
-    pool = loky.ProcessPoolExecutor(count, timeout=30)
+    pool = loky.ProcessPoolExecutor(count, timeout=30, initializer=_leave_interrupts_to_the_parent)
     try:
         futures = {pool.submit(play, data[job[0].dataset], *job): job for job in jobs}
         for future in loky.as_completed(futures):
@@ -36,6 +39,12 @@ def locally(jobs: Sequence[Job], data: Mapping[str, Annotations], workers: int |
         pool.shutdown(kill_workers=True)
         raise
     pool.shutdown()
+
+
+def _leave_interrupts_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # tqdm's own lock is a semaphore, which a killed worker would leak with a warning.
+    tqdm.set_lock(threading.RLock())
 
 
 def on_cluster(
