@@ -3,31 +3,26 @@
 python benchmarks/campaign.py
 """
 
-import argparse
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+
+import common
+import pandas as pd
 
 import bayescrowd as bc
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--items", type=int, default=200_000)
-    parser.add_argument("--cpu", action="store_true", help="leave out waits, the disk's too")
-    options = parser.parse_args()
-    clock = time.process_time if options.cpu else time.perf_counter
     seconds: dict[str, list[float]] = {}
 
     def timed[T](name: str, work: Callable[..., T], *arguments: object) -> T:
-        started = clock()
-        result = work(*arguments)
-        seconds.setdefault(name, []).append(clock() - started)
+        result, spent = common.timed(work, *arguments)
+        seconds.setdefault(name, []).append(spent)
         return result
 
-    data = bc.datasets.simulate_categories(options.items, 2000, 3).data
+    data = bc.datasets.simulate_categories(200_000, 2000, 3).data
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "job.db"
         started = bc.Campaign(path, data.items, data.annotators, data.classes)
@@ -39,10 +34,8 @@ def main() -> None:
             for row in timed("ask(10)", campaign.ask, 10).itertuples():
                 timed("tell", campaign.tell, row.item, row.annotator, data.classes[0])
             timed("status", getattr, campaign, "status")
-    print(repr(data).splitlines()[0])
-    for name, each in seconds.items():
-        share = median(each) / seconds["model.fit"][0]
-        print(f"{name:22} {median(each):8.4f} s  {share:8.4f} fits")
+    table = pd.DataFrame({"seconds": {name: median(each) for name, each in seconds.items()}})
+    common.publish("campaign", table.assign(fits=table["seconds"] / seconds["model.fit"][0]))
 
 
 if __name__ == "__main__":

@@ -7,13 +7,14 @@ cores.
 """
 
 import argparse
-import time
+from functools import partial
 
+import pandas as pd
 import xarray as xr
+from common import publish, timed
 
 import bayescrowd as bc
 
-TARGET = 1.7
 STRATEGIES = {
     "default": (None, None),
     "random": bc.Strategy("random", "random"),
@@ -32,16 +33,13 @@ def main() -> None:
     }
     # Compiles the kernels, which neither timing should pay for.
     bc.replay_grid(bc.datasets.example(), STRATEGIES, runs=1, workers=1)
-    grids, seconds = [], []
-    for workers in (1, 2):
-        started = time.perf_counter()
-        grids.append(bc.replay_grid(data, STRATEGIES, options.runs, workers=workers))
-        seconds.append(time.perf_counter() - started)
-        print(f"workers={workers}: {grids[-1]['labels'].size} runs in {seconds[-1]:.1f} s")
-    xr.testing.assert_identical(*grids)
-    ratio = seconds[0] / seconds[1]
-    verdict = "met" if ratio >= TARGET else "missed"
-    print(f"The results are identical. Two are {ratio:.2f} times as fast: {TARGET} is {verdict}.")
+    (one, alone), (two, shared) = (
+        timed(partial(bc.replay_grid, data, STRATEGIES, options.runs, workers=workers))
+        for workers in (1, 2)
+    )
+    xr.testing.assert_identical(one, two)
+    row = {"one worker, s": alone, "two workers, s": shared, "ratio": alone / shared}
+    publish("grid", pd.DataFrame(row, [f"{one['labels'].size} runs"]), ".2f")
 
 
 if __name__ == "__main__":

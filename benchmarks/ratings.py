@@ -1,21 +1,13 @@
-"""Accuracy, coverage, mixing and speed of the rating models: python benchmarks/ratings.py
-
-Prints Markdown tables. The public sets come from `bc.datasets`.
-"""
-
-import argparse
-import resource
-import time
-import warnings
+"""Accuracy, coverage and mixing of the rating models."""
 
 import numpy as np
 import pandas as pd
+from common import AFFECT, RATED, load, publish
 
 import bayescrowd as bc
 from bayescrowd.inference.convergence import worst_rhat
 
-EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
-AFFECT = [f"affect-{emotion}" for emotion in EMOTIONS]
+REPEATS = 10
 CROWDS = {
     "alike": {"ordinary": 1},
     "a fifth experts": {"expert": 1, "ordinary": 4},
@@ -93,41 +85,14 @@ def simulated(crowds: int) -> pd.DataFrame:
     ).T
 
 
-def speed() -> str:
-    """One million simulated ratings."""
-    data = bc.datasets.simulate_ratings(200_000, 2_000).data
-    started = time.perf_counter()
-    bc.MCBS().fit(data, progress=False)
-    seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return f"MCBS().fit on 1M ratings: {seconds:.1f} s; the process peaked at {peak:.2f} GB."
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n{title}\n\n| | {' | '.join(table.columns)} |\n|{' --- |' * (table.shape[1] + 1)}")
-    for name, row in table.iterrows():
-        print(f"| {name} | {' | '.join(f'{value:.3f}' for value in row)} |", flush=True)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--repeats", type=int, default=10, help="choices of known items, and crowds"
-    )
-    repeats = parser.parse_args().repeats
-    # R-hat is a column below, and movie-reviews has five answers just off its scale.
-    warnings.simplefilter("ignore", bc.ConvergenceWarning)
-    warnings.simplefilter("ignore", bc.DataWarning)
-    sets = {name: bc.datasets.load(name) for name in [*AFFECT, "movie-reviews"]}
-
-    show("Simulated crowds: MAE as a share of the plain mean's", simulated(repeats))
-    print(f"\n{speed()}")
-    table = pd.DataFrame({name: accuracy(data) for name, data in sets.items()}).T
-    table.loc["mean of the six affect sets"] = table.loc[AFFECT].mean()
-    show("Public sets: MAE as a share of the plain mean's", table)
-    table = pd.DataFrame({name: with_a_fifth_known(data, repeats) for name, data in sets.items()}).T
-    table.loc["mean"] = table.mean()
-    show("Public sets with a fifth of gold known: 90% intervals", table)
+    publish("ratings-simulated", simulated(REPEATS))
+    table = pd.DataFrame({name: accuracy(load(name)) for name in RATED}).T
+    table.loc["**mean of the affect sets**"] = table.loc[AFFECT].mean()
+    publish("ratings", table)
+    table = pd.DataFrame({name: with_a_fifth_known(load(name), REPEATS) for name in RATED}).T
+    table.loc["**mean**"] = table.mean()
+    publish("ratings-known", table)
 
 
 if __name__ == "__main__":

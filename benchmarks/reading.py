@@ -5,19 +5,14 @@
 The targets are 3 times pandas on 1M rows, and 13 times that time on 10M rows.
 """
 
-import argparse
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from common import publish, timed
 
 import bayescrowd as bc
-
-PANDAS_TARGET, GROWTH_TARGET = 3, 13
 
 
 def simulate(rows: int, ids: str, order: str) -> pd.DataFrame:
@@ -38,40 +33,23 @@ def simulate(rows: int, ids: str, order: str) -> pd.DataFrame:
     return frame
 
 
-def best(job: Callable[[Any], object], given: object, clock: Callable[[], float]) -> float:
-    times = []
-    for _ in range(4):
-        start = clock()
-        job(given)
-        times.append(clock() - start)
-    return min(times)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="the smaller file's rows")
-    parser.add_argument("--wall", action="store_true", help="time by the clock, not by the CPU")
-    options = parser.parse_args()
-    clock = time.perf_counter if options.wall else time.process_time
     results = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "labels.csv"
         for ids in ("integer", "text"):
             for order in ("by item", "shuffled"):
-                simulate(options.rows, ids, order).to_csv(path, index=False)
-                peer, small = best(pd.read_csv, path, clock), best(bc.read, path, clock)
-                checking = best(bc.Annotations, pd.read_csv(path), clock)
-                simulate(10 * options.rows, ids, order).to_csv(path, index=False)
-                large = best(bc.read, path, clock)
-                results[ids, order] = {
-                    "pandas, s": peer,
-                    "bc.read, s": small,
-                    f"ratio (<= {PANDAS_TARGET})": small / peer,
-                    "Annotations alone": checking / peer,
-                    "10x the rows, s": large,
-                    f"growth (<= {GROWTH_TARGET})": large / small,
+                simulate(10**6, ids, order).to_csv(path, index=False)
+                peer, small = (timed(job, path, repeats=5)[1] for job in (pd.read_csv, bc.read))
+                simulate(10**7, ids, order).to_csv(path, index=False)
+                large = timed(bc.read, path, repeats=2)[1]
+                results[f"{ids} ids, {order}"] = {
+                    "1M rows, s": small,
+                    "times `pandas.read_csv`": small / peer,
+                    "10M rows, s": large,
+                    "times 1M rows": large / small,
                 }
-    print(pd.DataFrame(results).T.round(2).to_string())
+    publish("reading", pd.DataFrame(results).T, ".2f")
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def on_cluster(
     try:
         from distributed import Client, as_completed
     except ImportError as error:
-        raise ImportError("A cluster needs Dask: pip install 'bayescrowd[cluster]'") from error
+        raise ImportError("A cluster needs Dask: pip install 'dask[distributed]'") from error
     if not isinstance(client, Client | str) or not client:
         raise TypeError(f"client= takes a Dask Client or its scheduler's address, not {client!r}.")
     if not jobs:

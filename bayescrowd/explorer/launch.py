@@ -31,7 +31,7 @@ class Explorer:
         self, subject: Subject, models: Mapping[str, Any], address: str, port: int, path: str
     ) -> None:
         if find_spec("panel") is None:
-            raise ImportError("The explorer needs Panel: pip install 'bayescrowd[explorer]'")
+            raise ImportError("The explorer needs Panel: pip install panel")
         if not (subject is None or isinstance(subject, bc.Annotations | bc.Fit)):
             raise TypeError(
                 f"The explorer takes Annotations, a Fit or nothing, not a {type(subject).__name__}."
