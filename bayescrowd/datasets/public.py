@@ -2,16 +2,21 @@
 
 import os
 import tomllib
+import warnings
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-import pooch
+from tqdm import TqdmWarning
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.datasets.layouts import LAYOUTS
+
+# In a notebook, pooch's import asks for ipywidgets, for a bar that is never shown.
+with warnings.catch_warnings(action="ignore", category=TqdmWarning):
+    import pooch
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries data/ inside the package; a checkout has it beside the package.

@@ -1,5 +1,7 @@
 import hashlib
 import socket
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -105,3 +107,17 @@ def test_table_1_of_venanzi(name, labels, annotators, items, classes, accuracy):
     assert sizes == (labels, annotators, items, classes)
     right = data.frame["label"] == data.frame["item"].map(data.gold)
     assert right.mean() == pytest.approx(accuracy, abs=0.001)
+
+
+def test_a_notebook_without_widgets_gets_no_warning():
+    script = """
+import sys
+from types import SimpleNamespace
+shell = SimpleNamespace(config={"IPKernelApp": {}})
+sys.modules["IPython"] = SimpleNamespace(get_ipython=lambda: shell)
+sys.modules["ipywidgets"] = None
+import bayescrowd as bc
+bc.datasets.example()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
