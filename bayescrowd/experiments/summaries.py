@@ -10,6 +10,7 @@ from scipy import stats
 from bayescrowd.errors import some
 
 LOWER_IS_BETTER = ("log_loss", "ece", "mae", "rmse")
+AT_MOST_ONE = ("accuracy", "average_recall", "ece", "correlation", "coverage")
 
 
 def summarise(result: xr.Dataset | Mapping[str, xr.Dataset], at: int | None = None) -> pd.DataFrame:
@@ -52,6 +53,8 @@ def labels_to_reach(result: xr.Dataset, target: float, metric: str | None = None
         got there themselves; `run_mean` and `run_se` are over those.
     """
     curves = metric_of(result, metric)
+    if curves.name in AT_MOST_ONE and target > 1:
+        raise ValueError(f"{curves.name} is at most 1, so it is never {target}. For 80%, give 0.8.")
     sign = -1 if curves.name in LOWER_IS_BETTER else 1
     axis = curves["annotations"].to_numpy()
 

@@ -158,6 +158,11 @@ def curves(name, *runs):
     return xr.Dataset({name: (("run", "annotations"), np.array(runs))}, coords, {"recorded": 80})
 
 
+def test_a_target_in_per_cent_is_refused():
+    with pytest.raises(ValueError, match=r"give 0\.8"):
+        bc.labels_to_reach(curves("accuracy", [0.5, 0.8, 0.9]), 80)
+
+
 def test_summaries_by_hand():
     rising = curves("accuracy", [0.5, 0.8, 0.9], [0.5, 0.6, 0.7], [0.5, 0.7, 0.9])
     assert bc.summarise(rising, at=25).loc["accuracy"].tolist() == pytest.approx(
