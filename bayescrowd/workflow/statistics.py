@@ -16,6 +16,7 @@ _DEPENDENT = (
     "Some annotators agree more, or less, than the model allows. Look for copying or a shared "
     "misreading among the cells outside their intervals"
 )
+_TRY_HARD_ITEMS = "If the model has no item difficulty, try bc.HardItems()."
 
 
 class Statistic(NamedTuple):
@@ -54,21 +55,21 @@ def _of_categories(problem: Problem) -> dict[str, Statistic]:
             {"class": problem.classes, "votes": np.arange(most + 1)},
             votes,
             "Items differ in how hard they are in a way that the model misses, so its "
-            "probabilities may be too sure. Compare it with a model that has item difficulty, "
-            "such as bc.HardItems() or bc.GLAD().",
+            "probabilities may be too sure. If the model has no item difficulty, compare it with "
+            "bc.HardItems() or bc.GLAD().",
         ),
         "pairwise_agreement": Statistic(
             "Share of their common items on which two annotators agree",
             pairs.coords,
             lambda label: pairs.mean(label[pairs.first] == label[pairs.second]),
-            f"{_DEPENDENT}, or try bc.HardItems().",
+            f"{_DEPENDENT}. {_TRY_HARD_ITEMS}",
         ),
         "annotator_agreement": Statistic(
             "Share of others' labels that agree with the annotator's",
             overlapping.coords,
             lambda label: overlapping.mean(peers.matches(label)),
             "The model misjudges how often annotators agree with the rest. Try a prior that lets "
-            "them differ more, or bc.HardItems().",
+            f"them differ more. {_TRY_HARD_ITEMS}",
         ),
         "label_use": Statistic(
             "Share of the annotator's labels in the class",

@@ -36,6 +36,13 @@ def test_the_right_model_passes_and_statistics_are_as_pandas_finds_them(crowd, c
     np.testing.assert_allclose(observed, by_pair[observed.index])
 
 
+def test_advice_to_try_hard_items_also_suits_that_model(crowd_fit):
+    statistics = bc.check(crowd_fit, replicates=100).statistics.values()
+    advice = [each.attrs["advice"] for each in statistics if "HardItems" in each.attrs["advice"]]
+    assert advice
+    assert all("If the model has no item difficulty" in each for each in advice)
+
+
 def test_a_model_without_habits_fails_on_label_use(crowd):
     assert "label_use" in bc.check(bc.OneCoin().sample(crowd.data, draws=200)).failed
 
