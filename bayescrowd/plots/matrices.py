@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from bayescrowd.errors import counted
 from bayescrowd.plots import canvas
@@ -107,6 +107,9 @@ def communities(fit: Fit) -> Figure:
         crowd.scatter(members["count"], members["accuracy"], s=22, **style)
     if table["count"].max() > 30 * max(table["count"].min(), 1):
         crowd.set_xscale("symlog", linthresh=1, linscale=0.3)
+        if table["count"].max() < 300 * table["count"].min():
+            # Powers of ten alone could leave a single tick.
+            crowd.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         crowd.xaxis.set(major_formatter="{x:,.0f}", minor_formatter=NullFormatter())
     crowd.yaxis.set_major_formatter(PercentFormatter(1))
     crowd.set(xlabel="labels given", ylabel="accuracy")

@@ -223,3 +223,9 @@ def test_errors_name_the_remedy(fit, ratings):
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def test_a_logarithmic_axis_of_workloads_has_several_ticks():
+    axes = plots.communities(bc.CBCC().fit(public("rte"))).axes[-1]
+    low, high = axes.get_xlim()
+    assert [tick for tick in axes.get_xticks() if low <= tick <= high] == [30, 100, 300]
