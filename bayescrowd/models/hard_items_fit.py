@@ -16,9 +16,9 @@ from bayescrowd.result.belief import expected_accuracy
 RIVAL_DIMS = ("true_class", "other_class")
 SWEEPS_PER_DRAW = 4
 HELD_SWEEPS = 80
-# With one or two labels an item, the fixed point drifts to where one class takes all and annotators
-# guess, though the posterior does not. Counting this much of each item's votes again prevents it.
-VOTE_WEIGHT = 0.3
+# With about one label an item, the fixed point drifts to where one class takes all and annotators
+# guess, though the posterior does not. Counting such items' votes again toward prevalence stops it.
+LONE_VOTE_WEIGHT = 0.5
 
 
 class _State:
@@ -31,7 +31,7 @@ class _State:
         self.now = Parameters(*_zeros(size, 1, (size, size), 1, people, people))
         matrices = (people, size, size)
         self.counts = Counts(*_zeros(matrices, matrices, (people, size)))
-        expectation.expect_parameters(self.now, prior, self.tallies, np.zeros((0, size, size)))
+        expectation.expect_parameters(self.now, prior, self.tallies, 0.0)
         self.now.strength[0] = prior.least_strength + 1 / prior.strength_rate
         self.probabilities = _vote_shares(problem)
         self.difficulty = np.zeros(problem.n_items)
@@ -110,7 +110,7 @@ class HardItemsSolver(Solver):
 
     def _take(self, problem: Problem) -> None:
         self._problem, self._most, prior = problem, _most_labels(problem), self._state.prior
-        weights = VOTE_WEIGHT / np.diff(problem.starts)[problem.item]
+        weights = (LONE_VOTE_WEIGHT / np.maximum(np.diff(problem.starts), 1.0) ** 3)[problem.item]
         votes = np.bincount(problem.label, weights, problem.n_classes)
         self._prior = prior._replace(classes=prior.classes + votes)
 
@@ -131,7 +131,7 @@ class HardItemsSolver(Solver):
             perceived[moved] = self._perceived
             self._perceived = perceived
             self._take(problem)
-        change = expectation.expect_items(
+        exposure, change = expectation.expect_items(
             *classes.rows(problem),
             state.now,
             state.counts,
@@ -141,7 +141,7 @@ class HardItemsSolver(Solver):
             state.difficulty,
             self._most,
         )
-        expectation.expect_parameters(state.now, self._prior, state.tallies, state.counts.reports)
+        expectation.expect_parameters(state.now, self._prior, state.tallies, exposure)
         looks.add_prior(state.now, state.counts)
         return change < self.tolerance * problem.n_items
 

@@ -22,6 +22,7 @@ from bayescrowd.kernels.hard_items.looks import (
 # The fixed point sets the hard share below its posterior mean, and at 0 where items have few
 # labels. So many imagined items at the prior's mean make up for that.
 IMAGINED = 30
+NEGLIGIBLE = 1e-5
 
 
 @compiled
@@ -38,19 +39,19 @@ def expect_items(
     probabilities: ndarray,
     difficulty: ndarray,
     most_labels: int,
-) -> float:
+) -> tuple[float, float]:
     """As `gibbs.draw_items`, with expectations in place of draws.
 
     `perceived` holds each label's chances of each perceived class, as `reports` counts them; a new
-    label has zeros. Returns the summed change in the probabilities.
+    label has zeros. Returns the strength's exposure, and the summed change in the probabilities.
     """
     size = len(classes)
     reports, cells, totals = counts.reports.ravel(), counts.cells.ravel(), counts.totals.ravel()
     prevalence, rivals, sway, hard_share = now.prevalence, now.rivals, now.sway, now.hard_share[0]
-    in_class, hard, rivalries, _, swayed = tallies
+    in_class, hard, rivalries, right_or_wrong, swayed = tallies
     likelihood, looks, weights = np.empty(size * size), np.empty(size * size), np.empty(size)
     chances = np.empty(most_labels * size)
-    change = 0.0
+    strength, exposure, change = now.strength[0], 0.0, 0.0
     for item in range(len(known)):
         start, count = starts[item], starts[item + 1] - starts[item]
         for at in range(start, start + count):
@@ -115,11 +116,17 @@ def expect_items(
             swayed[who, 1] += unmoved
             for seen in range(size):
                 cell, column = np.uint64((who * size + given) * size + seen), who * size + seen
+                if weights[seen] > NEGLIGIBLE:
+                    credit = weights[seen] * _from_prior(reports[cell], cells[cell])
+                    right_or_wrong[who, int(seen != given)] += credit
+                    rivalries[seen, given] += credit * (seen != given)
+                    others = totals[column] - strength
+                    exposure += weights[seen] * _from_prior(others, totals[column]) / strength
                 perceived[at, seen] = weights[seen]
                 reports[cell] += weights[seen]
                 cells[cell] += weights[seen]
                 totals[column] += weights[seen]
-    return change
+    return exposure, change
 
 
 @compiled
@@ -157,21 +164,10 @@ def judge_item(
 
 
 @compiled
-def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, reports: ndarray) -> None:
+def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, exposure: float) -> None:
     """Set each to its mean given the tallies, within its limits, and clear the tallies."""
     prevalence, hard_share, rivals, strength, skill, sway = now
-    right_or_wrong, rivalries, exposure = tallies.skill, tallies.rivals, 0.0
-    for who in range(len(reports)):
-        for seen in range(len(rivals)):
-            total = 0.0
-            for given in range(len(rivals)):
-                share = skill[who] if given == seen else (1 - skill[who]) * rivals[seen, given]
-                tables = _tables(reports[who, given, seen], strength[0] * share)
-                right_or_wrong[who, int(given != seen)] += tables
-                rivalries[seen, given] += tables * (given != seen)
-                total += reports[who, given, seen]
-            exposure += _tables(total, strength[0]) / strength[0]
-    strength[0] = (1 + right_or_wrong.sum()) / (prior.strength_rate + exposure)
+    strength[0] = (1 + tallies.skill.sum()) / (prior.strength_rate + exposure)
     strength[0] = max(strength[0], prior.least_strength)
     for shares, counts, extra in (
         (skill, tallies.skill, prior.skill),
@@ -191,12 +187,13 @@ def expect_parameters(now: Parameters, prior: Priors, tallies: Tallies, reports:
 
 
 @inlined
-def _tables(count: float, prior: float) -> float:
-    """About how many of an expected count of reports are credited to the prior.
+def _from_prior(others: float, with_prior: float) -> float:
+    """The chance that a report is credited to the prior, wherever it comes among the others.
 
-    It scales with its two arguments, so counts that only echo the prior leave the prior as it is.
+    It depends on their ratio alone, so counts that only echo the prior leave the prior as it is.
     """
-    return prior * np.log1p(count / max(prior, 1e-300))
+    ratio = max(others, 1e-100) / max(with_prior - others, 1e-100)
+    return np.log1p(ratio) / ratio
 
 
 @compiled
