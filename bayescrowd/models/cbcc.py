@@ -1,6 +1,6 @@
 """Community-based Bayesian classifier combination."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
@@ -21,7 +21,13 @@ from bayescrowd.models.confusion import (
     shares,
 )
 from bayescrowd.models.ibcc import IBCCChain
-from bayescrowd.models.priors import MATRIX_DIMS, PAPER_CONFUSION, require_positive
+from bayescrowd.models.priors import (
+    MATRIX_DIMS,
+    PAPER_CONFUSION,
+    ConfusionLike,
+    ConfusionPrior,
+    require_positive,
+)
 from bayescrowd.result import Belief, Trace, Variable
 
 COMMUNITY_DIMS = ("community", "true_class", "given_class")
@@ -49,11 +55,13 @@ class CBCC(ConfusionModel):
         How many labels of a class it takes for an annotator's record to weigh as much as their
         community's.
     confusion, prevalence
-        As in IBCC; `confusion` is the prior on a community's matrix.
+        As in IBCC, but `confusion` is the prior on a community's matrix, which all its members
+        inform. By default it is ten times as firm, or a rare class could take on another meaning.
     annotators
         Confusion priors for some annotators, by name. They stand outside the communities.
     """
 
+    confusion: ConfusionLike = field(default_factory=partial(ConfusionPrior, 60.0, 20.0))
     communities: int = 2
     strength: float = 10.0
 

@@ -8,7 +8,9 @@ import bayescrowd as bc
 from bayescrowd.kernels.dirichlet import digamma
 
 MADE = bc.datasets.simulate_categories(400, 40, 6, 2, crowd={"expert": 0.6, "spammer": 0.4}, seed=0)
-MODEL = bc.CBCC(strength=4, annotators={"r": bc.ConfusionPrior(3, 1)})
+MODEL = bc.CBCC(
+    confusion=bc.ConfusionPrior(), strength=4, annotators={"r": bc.ConfusionPrior(3, 1)}
+)
 
 
 @pytest.fixture(scope="module")
