@@ -8,11 +8,11 @@ import bayescrowd as bc
 RUNS = 10
 ENTROPY = bc.Strategy("entropy", "best")
 FOR_CATEGORIES = {
-    "**HardItems, entropy + best** (default)": (None, None),
+    "**HardItems, discounted-entropy + best** (default)": (None, None),
+    "HardItems, entropy + best": (None, ENTROPY),
     "HardItems, information gain": (None, bc.InformationGain()),
     "HardItems, random + random": (None, bc.Strategy("random", "random")),
     "IBCC, entropy + best": (bc.IBCC(), ENTROPY),
-    "IBCC.paper, entropy + max-diagonal": (bc.IBCC.paper(), bc.Strategy("entropy", "max-diagonal")),
 }
 FOR_RATINGS = {
     "variance + best (default)": (None, None),

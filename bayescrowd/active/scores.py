@@ -24,6 +24,15 @@ def entropy(state: State, items: np.ndarray) -> np.ndarray:
     return beliefs.entropy(state.categories.probabilities[items])
 
 
+def discounted_entropy(state: State, items: np.ndarray) -> np.ndarray:
+    """Entropy over 1 + labels / 10.
+
+    An item's labels correlate, so each adds less than the last. Plain entropy would go on buying
+    labels for an item that is simply ambiguous.
+    """
+    return entropy(state, items) / (1 + state.counts[items] / 10)
+
+
 def variance(state: State, items: np.ndarray) -> np.ndarray:
     """The variance of the item's truth: the reciprocal of Kara's equation 6."""
     return state.ratings.variance[items]
@@ -88,6 +97,7 @@ def information_gain(state: State, items: np.ndarray, annotators: np.ndarray) ->
 ITEM_RULES: dict[str, Score] = {
     "random": equal,
     "entropy": entropy,
+    "discounted-entropy": discounted_entropy,
     "variance": variance,
     "fewest": fewest_labels,
 }

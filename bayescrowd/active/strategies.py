@@ -86,8 +86,8 @@ class Strategy(BaseStrategy):
     Parameters
     ----------
     item
-        ``"entropy"``, ``"variance"``, ``"fewest"`` (labels) or ``"random"``; or a function
-        ``score(state)`` that returns one number an item.
+        ``"entropy"``, ``"discounted-entropy"``, ``"variance"``, ``"fewest"`` (labels) or
+        ``"random"``; or a function ``score(state)`` that returns one number an item.
     annotator
         ``"best"``, ``"max-diagonal"``, ``"competence"``, ``"suppressed"``, ``"least-loaded"`` or
         ``"random"``; or a function ``score(state, item)`` that returns one number an annotator.
@@ -243,7 +243,7 @@ def resolve(strategy: BaseStrategy | None, belief: Belief, for_one: bool = False
             "strategy= takes bc.Strategy(item=..., annotator=...), bc.OCBS(), bc.OCBSPlus() or "
             f"bc.InformationGain(), not {strategy!r}."
         )
-    item = "entropy" if isinstance(belief, ClassBelief) else "variance"
+    item = "discounted-entropy" if isinstance(belief, ClassBelief) else "variance"
     if not belief.models_annotators:
         return Strategy(item, "least-loaded")
     return InformationGain() if for_one else Strategy(item, "best")

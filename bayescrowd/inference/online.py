@@ -60,7 +60,7 @@ class OnlineFit:
         if len(self.problem.label) >= self._restart_at:
             self.restart(RESTART_STRIDES)
         else:
-            self.solver.sweep(self.problem)
+            any(self.solver.sweep(self.problem) for _ in range(self.solver.sweeps_at_once))
             self._since_sweep = 0
         return True
 

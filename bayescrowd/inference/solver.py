@@ -24,6 +24,9 @@ class Solver(ABC):
     Past two labels an item, it is this share of half the labels.
     """
 
+    sweeps_at_once = 1
+    """How many sweeps are made each time, unless the estimates settle sooner."""
+
     @abstractmethod
     def sweep(self, problem: Problem) -> bool:
         """Improve every estimate once, from where it stands. True once they have settled.

@@ -27,6 +27,9 @@ class MCBSSolver(Solver):
     def __init__(self, problem: Problem, priors: Priors, units: Callable[[Problem], Units]) -> None:
         self.estimate, self._units = Estimate(priors, problem.known), units
         self._loaded: Problem | None = None
+        # The paper refits in full after each rating. Its precisions, on which it stops, lag badly
+        # behind single sweeps.
+        self.sweeps_at_once = 15 if priors.published else 1
         self.sweep(problem)
 
     def sweep(self, problem: Problem) -> bool:

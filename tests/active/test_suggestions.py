@@ -51,6 +51,15 @@ def test_a_batch_is_spread_and_repeats_no_pair(fit, strategy, n, seed):
     assert asked.equals(bc.suggest(fit, n, strategy, seed=seed))
 
 
+def test_the_default_gives_up_on_an_item_that_stays_ambiguous():
+    split = pd.DataFrame({"item": "split", "annotator": range(40), "label": ["cat", "dog"] * 20})
+    lone = pd.DataFrame({"item": ["lone"], "annotator": ["a01"], "label": ["cat"]})
+    frame = pd.concat([DATA.frame, split, lone])
+    fit = bc.HardItems().fit(bc.Annotations(frame), known=DATA.gold)
+    assert bc.suggest(fit, 1, ENTROPY)["item"][0] == "split"
+    assert bc.suggest(fit, 1)["item"][0] == "lone"
+
+
 def test_availability_and_caps(fit):
     assert set(bc.suggest(fit, 20, available=["a03", "a04"])["annotator"]) == {"a03", "a04"}
     assert bc.suggest(fit, 32, max_per_annotator=2)["annotator"].value_counts().eq(2).all()
