@@ -60,7 +60,7 @@ def suggest(
         gain) and `annotator_score`.
     """
     if not isinstance(fit, Fit):
-        raise TypeError(f"suggest takes a fit, not a {type(fit).__name__}. Use bc.aggregate(data).")
+        raise TypeError(f"suggest takes a fit, not {type(fit).__name__}. Use bc.aggregate(data).")
     require_whole("n", n, 1)
     if annotator is not None and available is not None:
         raise ValueError("Give annotator= for one person or available= for several, not both.")

@@ -120,9 +120,9 @@ def _code_classes(
     codes = labels.match_classes(values.tolist(), classes)
     if (codes < 0).any():
         raise ValueError(
-            f"The label {some(values[codes < 0])} is not one of the declared classes "
-            f"({some(classes, 10)}). Add it to classes=, or mend rows "
-            f"{some(label.index[codes[label_codes] < 0])}."
+            f"The declared classes ({some(classes, 10)}) lack {some(values[codes < 0])}, in rows "
+            f"{some(label.index[codes[label_codes] < 0])}. Add to classes= what is a class, mend "
+            "what is a slip, and leave empty what means no answer."
         )
     return codes, classes
 

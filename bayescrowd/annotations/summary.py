@@ -25,6 +25,8 @@ def summary(
         f"labels per annotator: {_spread(problem.annotator, problem.n_annotators)}",
         f"gold: {counted(n_gold, 'item')}" if n_gold else "gold: none",
     ]
+    if rare := _rare_classes(problem):
+        lines.append(f"chosen only once or twice: {some(rare)}")
     lines += [f"merged into {name!r}: {some(others)}" for name, others in merged.items()]
     lines += [f"left out, {reason}: {count:,}" for reason, count in left_out.items()]
     if credit:
@@ -40,6 +42,14 @@ def _kind(problem: Problem) -> str:
     if not len(problem.label):
         return "ratings"
     return f"ratings from {problem.label.min():g} to {problem.label.max():g}"
+
+
+def _rare_classes(problem: Problem) -> list[Any]:
+    """Among many labels, these are often slips of the keyboard."""
+    if problem.classes is None or len(problem.label) < 20 * problem.n_classes:
+        return []
+    counts = np.bincount(problem.label, minlength=problem.n_classes)
+    return problem.classes[(counts > 0) & (counts <= 2)].tolist()
 
 
 def _spread(codes: np.ndarray, size: int) -> str:

@@ -285,7 +285,7 @@ class Annotations:
 def _check_columns(frame: pd.DataFrame, wanted: Mapping[str, Any]) -> None:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
-            f"Annotations takes a pandas DataFrame, not a {type(frame).__name__}. "
+            f"Annotations takes a pandas DataFrame, not {type(frame).__name__}. "
             "For a file, use bc.read(path)."
         )
     columns = frame.columns.tolist()

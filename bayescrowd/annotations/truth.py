@@ -16,7 +16,7 @@ type Truth = pd.Series | Mapping[Any, Any]
 def one_per_item(truth: Truth, name: str, classes: pd.Index | None) -> pd.Series:
     """Drop blanks, spell values as the classes do (or as numbers), and refuse contradictions."""
     if not isinstance(truth, pd.Series | Mapping):
-        raise ValueError(f"{name}= takes a Series or a dict by item, not a {type(truth).__name__}.")
+        raise ValueError(f"{name}= takes a Series or a dict by item, not {type(truth).__name__}.")
     series = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
     codes, values = distinct(series)
     spelled = _as_ratings(values, name) if classes is None else _as_classes(values, classes)

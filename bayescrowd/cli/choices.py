@@ -25,9 +25,9 @@ STRATEGIES = {"information-gain": "InformationGain", "ocbs": "OCBS", "ocbs-plus"
 
 MODEL_HELP = f"One of {', '.join(MODELS)}. Settings follow a colon: ibcc:paper, cbcc:communities=3."
 STRATEGY_HELP = (
-    f"One of {', '.join(STRATEGIES)}; or an item rule (entropy, variance, fewest, random) and an "
-    "annotator rule (best, max-diagonal, competence, suppressed, least-loaded, random), as in "
-    "entropy+best."
+    f"One of {', '.join(STRATEGIES)}; or an item rule (entropy, discounted-entropy, variance, "
+    "fewest, random) and an annotator rule (best, max-diagonal, competence, suppressed, "
+    "least-loaded, random), as in entropy+best."
 )
 
 

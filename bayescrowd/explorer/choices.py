@@ -60,8 +60,8 @@ def pair_rules(model: Any) -> dict[str, Any]:
 
 def item_rules(model: Any) -> list[str]:
     """The item rules that suit a model."""
-    doubt = "entropy" if model.kind == "categories" else "variance"
-    return [doubt, "fewest", "random", *pair_rules(model)]
+    doubt = ["entropy", "discounted-entropy"] if model.kind == "categories" else ["variance"]
+    return [*doubt, "fewest", "random", *pair_rules(model)]
 
 
 def annotator_rules(model: Any) -> list[str]:

@@ -34,7 +34,7 @@ class Explorer:
             raise ImportError("The explorer needs Panel: pip install panel")
         if not (subject is None or isinstance(subject, bc.Annotations | bc.Fit)):
             raise TypeError(
-                f"The explorer takes Annotations, a Fit or nothing, not a {type(subject).__name__}."
+                f"The explorer takes Annotations, a Fit or nothing, not {type(subject).__name__}."
                 " Use bc.Annotations(frame), bc.read(path) or bc.load(path)."
             )
         if not isinstance(port, int) or not 0 <= port < 2**16:

@@ -172,7 +172,7 @@ def _files(path: File | Iterable[File], gold_file: Path | None) -> dict[str, Pat
     found: dict[Path, Path] = {}
     for each in given:
         if not isinstance(each, str | os.PathLike):
-            raise TypeError(f"read takes paths or one DataFrame, not a {type(each).__name__}.")
+            raise TypeError(f"read takes paths or one DataFrame, not {type(each).__name__}.")
         file = Path(each).expanduser()
         if not file.exists():
             raise FileNotFoundError(f"There is no file {file}. Check the path.")

@@ -34,6 +34,11 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     xlsx keeps all text exactly. CSV has no types, so there an apostrophe goes before text that a
     spreadsheet would run as a formula.
     """
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        raise TypeError(
+            f"write_table takes a table such as fit.consensus, not {type(table).__name__}. "
+            "To keep a whole fit, use fit.save(path)."
+        )
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx"):
         raise ValueError(f"A table is written as .csv, .tsv or .xlsx. Rename {path}.")

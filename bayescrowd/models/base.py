@@ -65,7 +65,7 @@ class Model(ABC):
         """Read the labels as this model's kind, and check `known` against them."""
         if not isinstance(data, Annotations):
             raise TypeError(
-                f"A model takes Annotations, not a {type(data).__name__}. "
+                f"A model takes Annotations, not {type(data).__name__}. "
                 "Use bc.Annotations(frame) or bc.read(path)."
             )
         data, truth = data.as_kind(self.kind).with_known(known)

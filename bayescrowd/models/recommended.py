@@ -23,7 +23,7 @@ def recommended(data: Annotations) -> GraphModel:
     """The model that `aggregate` uses for these labels."""
     if not isinstance(data, Annotations):
         raise TypeError(
-            f"This takes Annotations, not a {type(data).__name__}. "
+            f"This takes Annotations, not {type(data).__name__}. "
             "Use bc.Annotations(frame) or bc.read(path)."
         )
     _refuse_unclear_kind(data)

@@ -98,7 +98,7 @@ def workload(labels: Fit | Annotations) -> Figure:
     """
     data = labels.data if isinstance(labels, Fit) else labels
     if not isinstance(data, Annotations):
-        raise TypeError(f"workload takes a Fit or Annotations, not a {type(data).__name__}.")
+        raise TypeError(f"workload takes a Fit or Annotations, not {type(data).__name__}.")
     if not len(data):
         raise ValueError("The data has no labels, so nobody has a workload. Collect some first.")
     counts = np.bincount(data.problem().annotator, minlength=len(data.annotators))

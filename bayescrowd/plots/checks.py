@@ -29,7 +29,7 @@ def check(result: Check, statistic: str | Sequence[str] | None = None) -> Figure
         name gives the detail: a panel for each class, or the names of those who are furthest off.
     """
     if not isinstance(result, Check):
-        raise TypeError(f"This draws what bc.check(fit) returns, not a {type(result).__name__}.")
+        raise TypeError(f"This draws what bc.check(fit) returns, not {type(result).__name__}.")
     wanted = [statistic] if isinstance(statistic, str) else list(statistic or result.statistics)
     if strangers := [name for name in wanted if name not in result.statistics]:
         raise ValueError(f"This check has no {some(strangers)}: only {some(result.statistics, 9)}.")

@@ -70,7 +70,7 @@ def krippendorff_alpha(data: Annotations, level: Level | None = None) -> float:
     """
     if not isinstance(data, Annotations):
         raise TypeError(
-            f"krippendorff_alpha takes Annotations, not a {type(data).__name__}. "
+            f"krippendorff_alpha takes Annotations, not {type(data).__name__}. "
             "Use bc.Annotations(frame) or fit.data."
         )
     level = level or ("nominal" if data.kind == "categories" else "interval")

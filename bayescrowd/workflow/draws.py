@@ -18,7 +18,7 @@ def require_fit(fit: object, call: str) -> None:
     """Refuse anything but a `Fit`."""
     if not isinstance(fit, Fit):
         raise TypeError(
-            f"{call} takes a Fit, not a {type(fit).__name__}. Make one with model.sample(data), "
+            f"{call} takes a Fit, not {type(fit).__name__}. Make one with model.sample(data), "
             "or from a trace of your own with model.wrap(idata, data)."
         )
 

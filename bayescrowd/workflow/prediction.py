@@ -94,7 +94,7 @@ def _in_terms_of(fit: Fit, data: Annotations) -> Annotations:
     """The new labels as the fit's kind, and with its classes."""
     if not isinstance(data, Annotations):
         raise TypeError(
-            f"predict takes Annotations, not a {type(data).__name__}. "
+            f"predict takes Annotations, not {type(data).__name__}. "
             "Use bc.Annotations(frame) or bc.read(path)."
         )
     classes = fit.data.classes

@@ -62,6 +62,11 @@ def test_the_summary_says_what_was_merged_and_left_out():
     assert "left out, repeated row: 1" in text
 
 
+def test_the_summary_points_out_a_likely_slip():
+    assert "once or twice: 'dgo'" in repr(of_labels(*["cat", "dog"] * 40, "dgo"))
+    assert "once or twice" not in repr(of_labels("cat", "dog"))
+
+
 def test_declared_classes_stay_apart_and_in_order():
     data = of_labels("Cat", "cat", "DOG", classes=["dog", "cat", "Cat", "bird"])
     assert data.classes.tolist() == ["dog", "cat", "Cat", "bird"]
@@ -101,7 +106,7 @@ def test_repeats():
 @pytest.mark.parametrize(
     ("labels", "keywords", "message"),
     [
-        (("cat", "cow"), {"classes": ["cat", "dog"]}, "'cow' is not one of the declared"),
+        (("cat", "cow"), {"classes": ["cat", "dog"]}, "lack 'cow', in rows 1"),
         ((0.5, np.inf), {}, "inf in rows 1"),
         ((1, 2, -np.inf), {}, "inf in rows 2"),
         ((1, "good"), {"scale": (1, 5)}, "'good' in rows 1"),

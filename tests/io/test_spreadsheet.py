@@ -70,3 +70,8 @@ def test_replacing_keeps_a_files_permissions_and_links(tmp_path):
         0o600,
         True,
     )
+
+
+def test_a_fit_is_no_table(tmp_path):
+    with pytest.raises(TypeError, match=r"fit\.consensus"):
+        bc.write_table(bc.MajorityVote().fit(bc.datasets.example()), tmp_path / "a.csv")
