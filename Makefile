@@ -13,7 +13,7 @@ demo: $(VENV)/with-dev
 	@$(BIN)/python -m bayescrowd.demo $(DATASET)
 
 test: $(VENV)/with-dev
-	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist worksteal --durations 10
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check
