@@ -5,25 +5,26 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 # Tests run in two processes, and a thread pool in each would only slow them down.
-ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PATH="$(abspath $(BIN)):$$PATH" \
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: demo test lint examples lab benchmark papers
+.PHONY: demo test test-slow lint lab benchmark papers
 
 demo: $(VENV)/with-dev
 	@$(BIN)/python -m bayescrowd.demo $(DATASET)
 
 test: $(VENV)/with-dev
-	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist worksteal --durations 10
+	$(PYTEST) -m "not nuts"
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Runs the notebooks, and every example in the README and the docs.
-examples: $(VENV)/with-dev
-	$(ONE_THREAD) PATH="$(abspath $(BIN)):$$PATH" \
-		$(BIN)/pytest --numprocesses 2 --dist worksteal --nbmake notebooks tests/examples.py
+# The tests that compile a graph for NUTS, the notebooks, and the examples in the README and docs.
+test-slow: $(VENV)/with-dev
+	$(PYTEST) -m nuts
+	$(PYTEST) --nbmake notebooks tests/examples.py
 
 lab: $(VENV)/with-notebooks
 	$(BIN)/jupyter lab notebooks

@@ -1,4 +1,4 @@
-"""Run the examples of the README and the docs: `make examples`."""
+"""Run the examples of the README and the docs: `make test-slow`."""
 
 import re
 import shutil

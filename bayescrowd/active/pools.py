@@ -28,11 +28,9 @@ class Pool(ABC):
     def take(self, item: int, annotator: int) -> None:
         """Close a pair, since it has been asked for."""
 
+    @abstractmethod
     def pairs(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The open pairs of some items: each one's position in `items`, and its annotator."""
-        groups = [self.annotators_for(item) for item in items.tolist()]
-        which = np.repeat(np.arange(len(items)), [len(group) for group in groups])
-        return which, np.concatenate(groups) if groups else which
 
     @property
     def exhausted(self) -> bool:
@@ -55,6 +53,10 @@ def room_left(
         require_whole("max_per_annotator", max_per_annotator, 1)
         room = np.minimum(room, max_per_annotator)
     return room
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty(0, int), *parts])
 
 
 class OpenPool(Pool):
@@ -84,6 +86,15 @@ class OpenPool(Pool):
         free[self._problem.item[self._problem.annotator == annotator]] = False
         free[[item for item, asked in self._requested.items() if annotator in asked]] = False
         return np.flatnonzero(free)
+
+    def pairs(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        (people,) = (self._room >= 1).nonzero()
+        # Looking up a person costs about as much as looking up a hundred items.
+        if 100 * len(people) < len(items):
+            places = [np.isin(items, self.items_for(who)).nonzero()[0] for who in people]
+            return _joined(places), np.repeat(people, [len(each) for each in places])
+        groups = [self.annotators_for(item) for item in items.tolist()]
+        return np.repeat(np.arange(len(items)), [len(each) for each in groups]), _joined(groups)
 
     def sizes(self) -> np.ndarray:
         return self._sizes

@@ -53,7 +53,7 @@ def test_a_batch_is_spread_and_repeats_no_pair(fit, strategy, n, seed):
 
 def test_the_default_gives_up_on_an_item_that_stays_ambiguous():
     split = pd.DataFrame({"item": "split", "annotator": range(40), "label": ["cat", "dog"] * 20})
-    lone = pd.DataFrame({"item": ["lone"], "annotator": ["a01"], "label": ["cat"]})
+    lone = pd.DataFrame({"item": "lone", "annotator": ["a01", "a15"], "label": "cat"})
     frame = pd.concat([DATA.frame, split, lone])
     fit = bc.HardItems().fit(bc.Annotations(frame), known=DATA.gold)
     assert bc.suggest(fit, 1, ENTROPY)["item"][0] == "split"

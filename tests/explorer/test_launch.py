@@ -58,7 +58,7 @@ def test_errors_name_the_remedy(monkeypatch, small):
     with pytest.raises(TypeError, match="models by name"):
         bc.explore(models={"no brackets": bc.IBCC})
     monkeypatch.setattr(launch, "find_spec", lambda name: None)
-    with pytest.raises(ImportError, match=r"bayescrowd\[explorer\]"):
+    with pytest.raises(ImportError, match="pip install panel"):
         bc.explore()
 
 

@@ -171,7 +171,9 @@ def test_learning_curves_have_two_standard_errors():
 
 def test_one_replay_is_named_after_its_strategy(categories):
     result = bc.replay(categories, bc.MajorityVote(), runs=1, budget=50, progress=False)
-    assert "MajorityVote, entropy" in texts(plots.learning_curves(result, ["accuracy", "ece"]))
+    assert "MajorityVote, discounted-entropy" in texts(
+        plots.learning_curves(result, ["accuracy", "ece"])
+    )
     with pytest.raises(ValueError, match="a total"):
         plots.learning_curves(result, "cost")
 
