@@ -19,6 +19,9 @@ HELD_SWEEPS = 80
 # With about one label an item, the fixed point drifts to where one class takes all and annotators
 # guess, though the posterior does not. Counting such items' votes again toward prevalence stops it.
 LONE_VOTE_WEIGHT = 0.5
+# Among many labels the hard share creeps smoothly for hundreds of sweeps, so it is pushed along,
+# and the last digits are not waited for.
+MANY_LABELS, LEAP = 100_000, 3
 
 
 class _State:
@@ -120,7 +123,13 @@ class HardItemsSolver(Solver):
         return settled
 
     def stride(self, problem: Problem) -> bool:
-        return any(self._improve(problem) for _ in range(3)) | self.sweep(problem)
+        share = self._state.now.hard_share
+        before = share[0]
+        settled = any(self._improve(problem) for _ in range(3))
+        if not settled and len(problem.label) > MANY_LABELS:
+            leap = share[0] + LEAP * (share[0] - before)
+            share[0] = np.clip(leap, share[0] / 2, self._prior.most_hard)
+        return self.sweep(problem) or settled
 
     def _improve(self, problem: Problem) -> bool:
         state, old = self._state, self._problem
@@ -143,7 +152,8 @@ class HardItemsSolver(Solver):
         )
         expectation.expect_parameters(state.now, self._prior, state.tallies, exposure)
         looks.add_prior(state.now, state.counts)
-        return change < self.tolerance * problem.n_items
+        slack = 5 if len(problem.label) > MANY_LABELS else 1
+        return change < slack * self.tolerance * problem.n_items
 
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
         state, problem, now = self._state, self._problem, self._state.now

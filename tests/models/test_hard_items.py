@@ -164,6 +164,12 @@ def test_with_one_label_an_item_the_point_fit_keeps_to_the_labels(name):
     assert kept.mean() > 0.95
 
 
+def test_the_shortcuts_for_many_labels_reach_the_same_fit(monkeypatch):
+    plain = bc.HardItems().fit(DATA).probabilities
+    monkeypatch.setattr("bayescrowd.models.hard_items_fit.MANY_LABELS", 0)
+    assert np.abs(bc.HardItems().fit(DATA).probabilities - plain).to_numpy().mean() < 0.002
+
+
 def test_one_more_label_moves_its_item_as_a_refit_would():
     frame = DATA.frame
     last = frame.index[frame["item"] == 3][-1]
