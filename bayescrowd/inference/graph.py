@@ -31,7 +31,9 @@ INTERPRETED = Mode(VMLinker(use_cloop=False, c_thunks=False), "fast_run").exclud
 
 def empty_model(problem: Problem) -> pm.Model:
     """A model with the standard dimensions. The number of annotations can change later."""
-    model = pm.Model(coords={dim: names.tolist() for dim, names in problem.coords.items()})
+    coords = {dim: names.tolist() for dim, names in problem.coords.items()}
+    # With no parent, or one made inside a user's `with` block would add to their model.
+    model = pm.Model(coords=coords, model=None)
     model.add_coord("annotation", length=len(problem.item))
     return model
 

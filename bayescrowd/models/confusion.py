@@ -68,7 +68,11 @@ class ConfusionModel(CategoricalModel):
 
     def priors(self) -> dict[str, str]:
         own = {f"confusion[{name!r}]": str(prior) for name, prior in dict(self.annotators).items()}
-        return {"prevalence": f"Dirichlet({self.prevalence})", **self.annotator_priors(), **own}
+        return {
+            "prevalence": priors.prevalence_text(self.prevalence),
+            **self.annotator_priors(),
+            **own,
+        }
 
     def annotator_priors(self) -> dict[str, str]:
         """The priors that hold for an annotator who has none of their own, in words."""

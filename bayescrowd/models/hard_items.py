@@ -161,7 +161,7 @@ class HardItems(CategoricalModel):
         betas = {name: getattr(self, name) for name in ("skill", "sway")}
         betas |= {f"skill[{name!r}]": counts for name, counts in dict(self.annotators).items()}
         return {
-            "prevalence": f"Dirichlet({self.prevalence})",
+            "prevalence": priors.prevalence_text(self.prevalence),
             **{name: "Beta({:g}, {:g})".format(*counts) for name, counts in betas.items()},
             "rivals": f"Dirichlet({self.rivals:g} on each other class)",
             "hard_share": f"Uniform(0, {self.most_hard:g})",

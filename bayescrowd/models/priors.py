@@ -115,6 +115,12 @@ def prevalence_counts(prior: Any, classes: pd.Index) -> np.ndarray:
     return np.array(counts, dtype=float)[_class_order(names, len(counts), classes, "prevalence")]
 
 
+def prevalence_text(prior: Any) -> str:
+    """A frozen prevalence prior, in words."""
+    is_by_name = isinstance(prior, tuple) and isinstance(prior[0], tuple)
+    return f"Dirichlet({dict(prior) if is_by_name else prior})"
+
+
 def frozen_annotators(priors: Mapping[Any, ConfusionLike] | Pairs) -> Pairs:
     """Priors for single annotators as a hashable value."""
     return tuple((plain(name), ConfusionPrior.of(prior)) for name, prior in dict(priors).items())

@@ -70,6 +70,13 @@ def test_a_model_with_no_kernel_finds_the_same_mode():
     assert ours.idata.posterior.coords.equals(theirs.idata.posterior.coords)
 
 
+def test_a_graph_made_inside_another_leaves_it_alone():
+    with bc.IBCC().build(DATA) as outer:
+        before = set(outer.named_vars)
+        assert set(bc.IBCC().initial_values(DATA)) == {"prevalence", "confusion"}
+    assert set(outer.named_vars) == before
+
+
 def test_classes_do_not_permute_on_the_graph():
     """From PyMC's own start, the weak published prior lands in a permuted mode on these data."""
     paper = bc.IBCC.paper()
