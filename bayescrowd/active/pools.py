@@ -91,7 +91,7 @@ class OpenPool(Pool):
         (people,) = (self._room >= 1).nonzero()
         # Looking up a person costs about as much as looking up a hundred items.
         if 100 * len(people) < len(items):
-            places = [np.isin(items, self.items_for(who)).nonzero()[0] for who in people]
+            places = [np.isin(items, self.items_for(who)).nonzero()[0] for who in people.tolist()]
             return _joined(places), np.repeat(people, [len(each) for each in places])
         groups = [self.annotators_for(item) for item in items.tolist()]
         return np.repeat(np.arange(len(items)), [len(each) for each in groups]), _joined(groups)
