@@ -9,18 +9,22 @@ import pandas as pd
 
 from bayescrowd.active.suggestions import suggest
 from bayescrowd.annotations import Annotations
+from bayescrowd.core.belief import Belief
+from bayescrowd.core.draws import each_draw, thinned
 from bayescrowd.datasets import simulate_categories, simulate_ratings
 from bayescrowd.errors import ConvergenceWarning, some
-from bayescrowd.experiments.replays import replay
-from bayescrowd.models.base import GraphModel, Model
-from bayescrowd.result import Belief, ClassBelief, Fit
-from bayescrowd.workflow.calibration import calibration_ranks, uniformity
+from bayescrowd.experiments.run import ReplayRun
+from bayescrowd.modelling.base import Model
+from bayescrowd.modelling.graph_model import GraphModel
+from bayescrowd.models.averages import Mean
+from bayescrowd.models.votes import MajorityVote
+from bayescrowd.result import Fit
 from bayescrowd.workflow.checks import check
 from bayescrowd.workflow.comparison import compare
 from bayescrowd.workflow.diagnostics import diagnose
-from bayescrowd.workflow.draws import graph_of, lacking, thinned
 from bayescrowd.workflow.metrics import evaluate
 from bayescrowd.workflow.prediction import predict
+from bayescrowd.workflow.sbc import calibration_ranks, uniformity
 
 __all__ = ["calibration_ranks", "check_model", "uniformity"]
 
@@ -38,16 +42,14 @@ def check_model(model: Model, data: Annotations | None = None, *, nuts: bool = F
     model
         The model, with its brackets.
     data
-        Small and easy labels with gold, for a model that depends on particular ids or classes. By
-        default they are simulated.
+        Small and easy labels, for a model that needs side data, or particular ids or classes. With
+        no gold, the items' votes or mean ratings stand in for it. By default they are simulated.
     nuts
         Also sample a model that has no Gibbs kernel. Compiling for NUTS takes about a minute.
     """
     if not isinstance(model, Model):
         raise TypeError(f"check_model takes a model such as bc.IBCC(), not {model!r}.")
-    if data is not None and data.gold is None:
-        raise ValueError("check_model scores the model against gold. Give data that has some.")
-    trial = _Trial(model, _easy_crowd(model) if data is None else data, nuts)
+    trial = _Trial(model, _easy_crowd(model) if data is None else model.prepare(data)[0], nuts)
     steps: list[Callable[[], None]] = [
         trial.finds_the_truth,
         trial.holds_known_items,
@@ -86,10 +88,18 @@ def _easy_crowd(model: Model) -> Annotations:
 def _rebuilt(
     data: Annotations, frame: pd.DataFrame, gold: pd.Series | None, items: list, annotators: list
 ) -> Annotations:
-    declared: dict = {"classes": data.classes, "scale": data.scale}
+    kept = ("classes", "scale", "covariates", "item_data", "annotator_data")
+    keywords = {name: getattr(data, name) for name in kept}
     return Annotations(
-        frame, gold=gold, items=items, annotators=annotators, repeats="keep", **declared
+        frame, gold=gold, items=items, annotators=annotators, repeats="keep", **keywords
     )
+
+
+def _stand_in_for_gold(data: Annotations) -> pd.Series:
+    """What the labels say with no model, for the items on which they say something clear."""
+    plain = {"categories": MajorityVote(), "ratings": Mean()}[data.kind].fit(data).consensus
+    clear = plain[(plain["count"] > 0) & ~np.asarray(plain.get("tied", False))]
+    return clear[data.problem().kind.consensus_columns[0]]
 
 
 def _expect(holds: object, fault: str) -> None:
@@ -97,22 +107,18 @@ def _expect(holds: object, fault: str) -> None:
         raise AssertionError(fault)
 
 
-def _distance(one: Belief, other: Belief) -> float:
-    """The mean gap between two beliefs about the items: in probability, or in items' sds."""
-    if isinstance(one, ClassBelief):
-        assert isinstance(other, ClassBelief)
-        return np.abs(one.probabilities - other.probabilities).sum(axis=1).mean() / 2
-    assert not isinstance(other, ClassBelief)
-    return np.abs(one.mean - other.mean).mean() / one.mean.std()
+def _expect_finite(belief: Belief) -> None:
+    for name, each in belief.variables().items():
+        _expect(np.isfinite(each.values).all(), f"{name} is not finite")
 
 
 class _Trial:
     """One method a requirement. Two items are known throughout."""
 
     def __init__(self, model: Model, data: Annotations, nuts: bool) -> None:
-        assert data.gold is not None
         self.model, self.data, self.nuts = model, data, nuts
-        self.known = data.gold.iloc[:2]
+        self.gold = _stand_in_for_gold(data) if data.gold is None else data.gold
+        self.known = self.gold.iloc[:2]
         self.settings = repr(vars(model))
 
     @cached_property
@@ -122,28 +128,30 @@ class _Trial:
     def fits(self) -> None:
         fit = self.fit
         _expect(fit.converged, "the point fit did not settle")
-        for name, each in fit.belief.variables().items():
-            _expect(np.isfinite(each.values).all(), f"{name} is not finite")
+        _expect_finite(fit.belief)
         _expect(fit.consensus.index.equals(self.data.items), "the items' names changed")
         _expect(fit.annotators.index.equals(self.data.annotators), "the annotators' names changed")
         _expect("posterior" in fit.idata.children, "the trace has no posterior")
 
     def has_a_proper_graph(self) -> None:
-        graph = graph_of(self.fit)
-        _expect(not (lost := lacking(self.fit, graph)), f"the point fit lacks {some(lost)}")
-        draw = self.fit.trace.draw(0, 0)
+        graph = self.model.graph(self.fit.problem)
+        _expect(
+            not (lost := graph.lacking(self.fit.posterior)), f"the point fit lacks {some(lost)}"
+        )
+        (draw,) = each_draw(self.fit.posterior)
         for unit, values in graph.evaluator(graph.log_likelihood)(draw).items():
             _expect(np.isfinite(values).all(), f"the log-likelihood by {unit} is not finite")
         simulated = next(graph.prior_draws(0))
         _expect(np.isfinite(simulated["label"]).all(), "labels from the prior are not finite")
         for belief in (graph.belief(draw), graph.belief(simulated)):
-            if isinstance(belief, ClassBelief) and belief.confusion is not None:
-                _expect(
-                    np.allclose(belief.confusion.sum(axis=-1), 1),
-                    "response probabilities do not sum to 1 over the given class, the last axis",
-                )
-            elif not isinstance(belief, ClassBelief) and belief.noise is not None:
-                _expect((belief.noise > 0).all(), "the prior allows noise that is not positive")
+            confusion, noise = (
+                getattr(belief, name, np.ones(1)) for name in ("confusion", "noise")
+            )
+            _expect(
+                np.allclose(confusion.sum(axis=-1), 1),
+                "response probabilities do not sum to 1 over the given class, the last axis",
+            )
+            _expect((noise > 0).all(), "the prior allows noise that is not positive")
 
     def finds_the_truth(self) -> None:
         self._expect_truth(self.fit)
@@ -151,40 +159,45 @@ class _Trial:
         _expect(not faults, f"diagnose finds {some(faults)}")
 
     def holds_known_items(self) -> None:
-        column = "label" if self.model.kind == "categories" else "mean"
+        column, doubt = self.fit.problem.kind.consensus_columns
         held = self.fit.consensus.loc[self.known.index]
         _expect((held[column] == self.known).all(), "a known item's consensus moved")
-        doubt = held["entropy" if column == "label" else "sd"]
-        _expect(np.allclose(doubt, 0), "a known item is in doubt")
+        _expect(np.allclose(held[doubt], 0), "a known item is in doubt")
 
     def ignores_gold_and_row_order(self) -> None:
         data = self.data
         again = _rebuilt(data, data.frame[::-1], None, list(data.items), list(data.annotators))
         other = self.model.fit(again, self.known, progress=False)
-        _expect(_distance(self.fit.belief, other.belief) < 1e-6, "a second fit differs")
+        _expect(self.fit.belief.distance(other.belief) < 1e-6, "a second fit differs")
 
     def predicts_new_items(self) -> None:
         self._expect_truth(predict(self.fit, self.data, draws=20, progress=False))
 
     def suggests(self) -> None:
-        asked = suggest(self.fit, n=5)[["item", "annotator"]]
-        _expect(len(asked) and asked.merge(self.data.frame).empty, "it gave no new pair to ask for")
+        # Someone new, for data in which everyone has labelled everything.
+        is_full = len(self.data) >= len(self.data.items) * len(self.data.annotators) - 20
+        asked = suggest(self.fit.idata, n=5, annotator="a newcomer" if is_full else None)
+        asked = asked[["item", "annotator"]].astype(object)
+        _expect(
+            len(asked) and asked.merge(self.data.frame.astype(object)).empty,
+            "it gave no new pair to ask for",
+        )
 
     def replays(self) -> None:
-        budget = len(self.data.items) + 5
-        curves = replay(self.data, self.model, runs=1, budget=budget, progress=False)
-        _expect(np.isfinite(curves.to_dataarray()).all(), "a replay's scores are not finite")
+        run = ReplayRun(self.data, self.model)
+        run.advance(run.labels + len(self.data.items) // 4 + 5)
+        _expect_finite(run.state.belief)
 
     def samples(self) -> None:
         assert isinstance(self.model, GraphModel)
         if not self.nuts and self.model.kernel_chains(self.fit.problem) is None:
             return
         fit = self.model.sample(self.data, self.known, draws=100, chains=2, progress=False)
-        graph = graph_of(fit)
-        _expect(not (lost := lacking(fit, graph)), f"the trace lacks {some(lost)}")
+        graph = self.model.graph(fit.problem)
+        _expect(not (lost := graph.lacking(fit.posterior)), f"the trace lacks {some(lost)}")
         self._expect_truth(fit)
-        by_graph = graph.chain_beliefs(thinned(fit.trace, 100), progress=False)[0]
-        _expect(_distance(fit.belief, by_graph) < 0.05, "the sampler and the graph disagree")
+        by_graph = graph.chain_beliefs(thinned(fit.posterior, 100), progress=False)[0]
+        _expect(fit.belief.distance(by_graph) < 0.05, "the sampler and the graph disagree")
         check(fit, replicates=100, progress=False)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             table = compare({"model": fit}, draws=50, progress=False)
@@ -194,6 +207,6 @@ class _Trial:
         _expect(repr(vars(self.model)) == self.settings, "using the model changed its attributes")
 
     def _expect_truth(self, result: object) -> None:
-        metric = "accuracy" if self.model.kind == "categories" else "correlation"
-        score = evaluate(result)[metric]  # type: ignore[arg-type]
+        metric = self.fit.problem.kind.recovery_metric
+        score = evaluate(result, self.gold)[metric]  # type: ignore[arg-type]
         _expect(score >= 0.8, f"its {metric} on an easy crowd is only {score:.2f}")

@@ -1,14 +1,14 @@
 """Accuracy and calibration on the 11 public sets with gold, beside Crowd-Kit's models."""
 
-from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from common import DOCS, WITH_GOLD, for_crowd_kit, load, publish
 from crowdkit import aggregation
 
 import bayescrowd as bc
-from bayescrowd.models.confusion import shares
+from bayescrowd.kinds.categories.belief import shares
 
 CROWDS = {
     "ordinary": {"crowd": {"ordinary": 1}},
@@ -21,12 +21,17 @@ CROWDS = {
 }
 
 
+def with_probabilities(fit: bc.Fit, table: np.ndarray) -> bc.Fit:
+    fit.idata["belief"]["probabilities"].values[:] = table
+    return fit
+
+
 def peer(model: type, data: bc.Annotations) -> bc.Fit:
     """A Crowd-Kit model at its defaults, put in a Fit so that the same code scores it."""
     found = model().fit_predict_proba(for_crowd_kit(data))
     table = found.reindex(index=data.items, columns=data.classes).fillna(0).to_numpy(dtype=float)
     votes = bc.VoteDistribution().fit(data)
-    return replace(votes, belief=replace(votes.belief, probabilities=shares(table)))
+    return with_probabilities(votes, shares(table))
 
 
 METHODS = {
@@ -54,7 +59,7 @@ def pooled(fits: list[bc.Fit]) -> bc.Fit:
     rest = (1 - confidence) / (len(classes) - 1)
     table = pd.concat([confidence, *[rest] * (len(classes) - 1)], axis=1).to_numpy()
     votes = bc.VoteDistribution().fit(data)
-    return replace(votes, belief=replace(votes.belief, probabilities=table))
+    return with_probabilities(votes, table)
 
 
 def real() -> None:

@@ -40,7 +40,7 @@ def accuracy(data: bc.Annotations) -> dict[str, float]:
     return row | {
         "sample": mae(sampled) / row["MAE of the mean"],
         "coverage": bc.evaluate(sampled)["coverage"],
-        "largest R-hat": max(worst_rhat(each.values) for each in sampled.trace.posterior.values()),
+        "largest R-hat": max(worst_rhat(each.values) for each in sampled.posterior.values()),
     }
 
 

@@ -103,8 +103,13 @@ def aggregate() -> None:
     for name in WITH_GOLD:
         bc.HardItems().sample(load(name), draws=1, tune=1, chains=1)
         fit, seconds = timed(partial(bc.aggregate, progress=False), load(name))
-        rhats = {each: worst_rhat(draws.values) for each, draws in fit.trace.posterior.items()}
-        rows[name] = [seconds, fit.trace.shape[1], max(rhats.values()), max(rhats, key=rhats.get)]
+        rhats = {each: worst_rhat(draws.values) for each, draws in fit.posterior.items()}
+        rows[name] = [
+            seconds,
+            fit.posterior.sizes["draw"],
+            max(rhats.values()),
+            max(rhats, key=rhats.get),
+        ]
     formats = {"seconds": ".1f", "draws a chain": "d", "largest R-hat": ".2f", "of": ""}
     publish("aggregate", pd.DataFrame(rows, list(formats)).T, formats)
 

@@ -1,10 +1,12 @@
 """Small builders that many tests share."""
 
 import warnings
+from dataclasses import replace
 from functools import cache
 
 import pandas as pd
 import pytest
+import xarray as xr
 
 import bayescrowd as bc
 
@@ -15,6 +17,19 @@ def table(*rows):
 
 def annotations(*rows, **keywords):
     return bc.Annotations(table(*rows), **keywords)
+
+
+def draw_of(fit, chain=0, draw=0):
+    return {name: each.to_numpy()[chain, draw] for name, each in fit.posterior.items()}
+
+
+def with_trace(fit, **groups):
+    """A copy of a fit, with some variables of its trace changed."""
+    tree = fit.idata.copy(deep=True)
+    for name, variables in groups.items():
+        before = tree[name].to_dataset() if name in tree.children else xr.Dataset()
+        tree[name] = before.assign(variables)
+    return replace(fit, source=tree)
 
 
 @cache

@@ -7,15 +7,9 @@ import pymc as pm
 import pytest
 
 import bayescrowd as bc
-from bayescrowd.inference import graph
-from bayescrowd.models.base import Model
+from bayescrowd.modelling.graph_model import KERNELS
 
-PUBLIC = [getattr(bc, name) for name in bc.__all__ if name[0].isupper()]
-BUILT_IN = [
-    each()
-    for each in PUBLIC
-    if isinstance(each, type) and issubclass(each, Model) and not each.__abstractmethods__
-]
+BUILT_IN = bc.built_in_models()
 
 
 class Guessers(bc.CategoricalModel):
@@ -30,7 +24,7 @@ class Leaning(bc.RatingModel):
         return bc.Response(intercept=lean, noise=pm.LogNormal("blur", -0.7, 0.7, dims="annotator"))
 
 
-@pytest.mark.parametrize("model", [*BUILT_IN, Leaning()], ids=lambda model: model.name)
+@pytest.mark.parametrize("model", [*BUILT_IN.values(), Leaning()], ids=[*BUILT_IN, "Leaning"])
 def test_models_conform(model):
     assert bc.testing.check_model(model) is None
 
@@ -52,7 +46,7 @@ def test_a_faulty_model_is_told_every_fault():
 def test_a_replay_compiles_a_users_graph_once(monkeypatch):
     compiled, real = [], pm.pytensorf.compile
     monkeypatch.setattr(
-        graph.pm.pytensorf, "compile", lambda *a, **k: compiled.append(1) or real(*a, **k)
+        pm.pytensorf, "compile", lambda *a, **k: compiled.append(1) or real(*a, **k)
     )
     data = bc.datasets.simulate_categories(20, 4, 3).data
     bc.replay(data, Guessers(), runs=1, budget=21)
@@ -89,10 +83,10 @@ def test_a_trace_that_the_user_sampled_gets_the_whole_workflow():
     assert len(bc.suggest(fit, 3)) == 3
 
 
-SAMPLERS = [bc.IBCC(), bc.OneCoin(), bc.CBCC(), bc.HardItems(), bc.MCBS(), bc.MCBS.paper()]
+SAMPLERS = [name for name, model in BUILT_IN.items() if type(model) in KERNELS]
 
 
-@pytest.mark.parametrize("model", SAMPLERS, ids=lambda model: model.name)
+@pytest.mark.parametrize("model", [BUILT_IN[name] for name in SAMPLERS], ids=SAMPLERS)
 def test_gibbs_samplers_are_calibrated(model):
     ranks = bc.testing.calibration_ranks(model, 40, known=6, thin=2)
     assert bc.testing.uniformity(ranks).min() > 0.001

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import require_whole
 
 

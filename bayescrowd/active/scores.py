@@ -7,9 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayescrowd.active.state import State, modelled
-from bayescrowd.result import ClassBelief
-from bayescrowd.result import belief as beliefs
+from bayescrowd.active.state import State
+from bayescrowd.core.belief import modelled
 
 type Score = Callable[[State, np.ndarray], np.ndarray]
 
@@ -21,7 +20,7 @@ def equal(state: State, positions: np.ndarray) -> np.ndarray:
 
 def entropy(state: State, items: np.ndarray) -> np.ndarray:
     """The entropy of the item's class, in nats."""
-    return beliefs.entropy(state.categories.probabilities[items])
+    return state.categories.uncertainty(items)
 
 
 def discounted_entropy(state: State, items: np.ndarray) -> np.ndarray:
@@ -38,11 +37,6 @@ def variance(state: State, items: np.ndarray) -> np.ndarray:
     return state.ratings.variance[items]
 
 
-def uncertainty(state: State, items: np.ndarray) -> np.ndarray:
-    """Entropy for categories, variance for ratings."""
-    return (entropy if isinstance(state.belief, ClassBelief) else variance)(state, items)
-
-
 def fewest_labels(state: State, items: np.ndarray) -> np.ndarray:
     """Minus the number of labels that the item has."""
     return 0.0 - state.counts[items]
@@ -50,9 +44,7 @@ def fewest_labels(state: State, items: np.ndarray) -> np.ndarray:
 
 def best(state: State, annotators: np.ndarray) -> np.ndarray:
     """Expected accuracy for categories, competence for ratings."""
-    if isinstance(state.belief, ClassBelief):
-        return modelled(state.belief.accuracy)[annotators]
-    return competence(state, annotators)
+    return modelled(state.belief.skill)[annotators]
 
 
 def max_diagonal(state: State, annotators: np.ndarray) -> np.ndarray:
@@ -79,19 +71,7 @@ def least_loaded(state: State, annotators: np.ndarray) -> np.ndarray:
 
 def information_gain(state: State, items: np.ndarray, annotators: np.ndarray) -> np.ndarray:
     """For each pair, the mutual information of the truth and the label, in nats per unit cost."""
-    belief = state.belief
-    if isinstance(belief, ClassBelief):
-        from bayescrowd.kernels.information import class_information
-
-        pairs = items.astype(np.int64), annotators.astype(np.int64)
-        gain = class_information(belief.probabilities, modelled(belief.confusion), *pairs)
-    else:
-        precision = (modelled(belief.slope)[annotators] / modelled(belief.noise)[annotators]) ** 2
-        before = np.maximum(belief.variance[items], 1e-300)
-        learnable = np.maximum(before - belief.shared_variance, 0)
-        after = before - learnable + learnable / (1 + learnable * precision)
-        gain = 0.5 * np.log(before / after)
-    return gain / state.costs[annotators]
+    return state.belief.information(items, annotators) / state.costs[annotators]
 
 
 ITEM_RULES: dict[str, Score] = {

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.belief import Belief
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import some
-from bayescrowd.result import Belief, ClassBelief, RatingBelief
+from bayescrowd.kinds.categories.belief import ClassBelief
+from bayescrowd.kinds.ratings.belief import RatingBelief
 
 type Costs = float | Mapping[Any, float] | pd.Series
 
@@ -47,7 +49,7 @@ class State:
             problem.items,
             problem.annotators,
             np.diff(problem.starts),
-            np.bincount(problem.annotator, minlength=problem.n_annotators),
+            problem.workloads,
             prices(cost, problem.annotators),
         )
 
@@ -70,16 +72,6 @@ class State:
                 "annotator='best' or bc.MinConfidence."
             )
         return self.belief
-
-
-def modelled(values: np.ndarray | None) -> np.ndarray:
-    """An array about annotators, or an error if the model has none."""
-    if values is None:
-        raise ValueError(
-            "This rule ranks annotators, but the model does not tell them apart. Use "
-            "annotator='random' or 'least-loaded', or a model such as bc.IBCC() or bc.MCBS()."
-        )
-    return values
 
 
 def prices(cost: Costs | None, annotators: pd.Index) -> np.ndarray:

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from bayescrowd.active.state import State
-from bayescrowd.result.belief import row_maxima
+from bayescrowd.kinds.categories.belief import row_maxima
 
 
 class StoppingRule(ABC):

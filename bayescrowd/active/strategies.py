@@ -12,8 +12,8 @@ import pandas as pd
 from bayescrowd.active import scores
 from bayescrowd.active.pools import Pool
 from bayescrowd.active.state import Costs, State
+from bayescrowd.core.belief import Belief
 from bayescrowd.errors import plain, some
-from bayescrowd.result import Belief, ClassBelief
 
 type ItemRule = str | Callable[[State], Any]
 type AnnotatorRule = str | Callable[[State, int], Any]
@@ -218,7 +218,7 @@ class InformationGain(BaseStrategy):
             return gains.max(initial=0, keepdims=True)
         looked_at, values = np.arange(len(items)), np.zeros(len(items))
         if pool.sizes()[items].sum() > MAX_PAIRS:
-            doubt = scores.uncertainty(state, items)
+            doubt = state.belief.uncertainty(items)
             order = np.argsort(-doubt)
             looked_at = order[: np.searchsorted(pool.sizes()[items[order]].cumsum(), MAX_PAIRS) + 1]
             values = doubt - doubt.max() - 1
@@ -243,10 +243,9 @@ def resolve(strategy: BaseStrategy | None, belief: Belief, for_one: bool = False
             "strategy= takes bc.Strategy(item=..., annotator=...), bc.OCBS(), bc.OCBSPlus() or "
             f"bc.InformationGain(), not {strategy!r}."
         )
-    item = "discounted-entropy" if isinstance(belief, ClassBelief) else "variance"
     if not belief.models_annotators:
-        return Strategy(item, "least-loaded")
-    return InformationGain() if for_one else Strategy(item, "best")
+        return Strategy(belief.item_rule, "least-loaded")
+    return InformationGain() if for_one else Strategy(belief.item_rule, "best")
 
 
 def _check_rules(item: ItemRule, annotator: AnnotatorRule) -> None:

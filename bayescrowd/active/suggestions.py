@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,19 @@ from bayescrowd.active.pools import OpenPool, room_left
 from bayescrowd.active.selector import SPREAD, Selector
 from bayescrowd.active.state import State
 from bayescrowd.active.strategies import BaseStrategy, resolve
-from bayescrowd.annotations import Problem
-from bayescrowd.annotations.ids import as_index
+from bayescrowd.core.belief import Belief, Variable
+from bayescrowd.core.ids import as_index
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, require_whole, some, warn
-from bayescrowd.result import Belief, ClassBelief, Fit, Variable
+from bayescrowd.result import Fit
+from bayescrowd.result.tree import belief_of, problem_of
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def suggest(
-    fit: Fit,
+    fit: "Fit | xr.DataTree",
     n: int = 10,
     strategy: BaseStrategy | None = None,
     available: Iterable[Any] | None = None,
@@ -33,7 +38,7 @@ def suggest(
     Parameters
     ----------
     fit
-        Any fit, by MAP or sampled.
+        Any fit, or just its trace: `fit.idata`, or a saved fit that ArviZ opened.
     n
         How many requests. An item gets a second only when every item has one. Items with no label
         come first, and known items never.
@@ -59,12 +64,10 @@ def suggest(
         In the order chosen: `item`, `annotator`, `score` (the item's, or the pair's information
         gain) and `annotator_score`.
     """
-    if not isinstance(fit, Fit):
-        raise TypeError(f"suggest takes a fit, not {type(fit).__name__}. Use bc.aggregate(data).")
+    problem, belief = _read(fit)
     require_whole("n", n, 1)
     if annotator is not None and available is not None:
         raise ValueError("Give annotator= for one person or available= for several, not both.")
-    problem, belief = fit.problem, fit.belief
     present = np.ones(problem.n_annotators, bool)
     if annotator is not None or available is not None:
         people = as_index([annotator] if available is None else available, "available").unique()
@@ -85,6 +88,21 @@ def suggest(
     return requests
 
 
+def _read(fit: Any) -> tuple[Problem, Belief]:
+    if isinstance(fit, Fit):
+        return fit.problem, fit.belief
+    import xarray as xr
+
+    from bayescrowd.storage.fits import as_loaded
+
+    if not isinstance(fit, xr.DataTree):
+        raise TypeError(
+            f"suggest takes a fit or its trace, not {type(fit).__name__}. Use bc.aggregate(data)."
+        )
+    problem = problem_of(tree := as_loaded(fit))
+    return problem, belief_of(tree, problem.kind)
+
+
 def _with_newcomers(
     problem: Problem, belief: Belief, people: pd.Index, expected: bool
 ) -> tuple[Problem, Belief]:
@@ -102,12 +120,13 @@ def _with_newcomers(
         warn(
             f"available= names {some(new)}, who the data lacks, so they count as new.", DataWarning
         )
-    typical: Any = np.mean if isinstance(belief, ClassBelief) else np.median
 
     def widened(each: Variable) -> Variable:
         if each.dims[:1] != ("annotator",):
             return each
-        extra = np.repeat(typical(each.values, axis=0, keepdims=True), len(new), axis=0)
+        extra = np.repeat(
+            type(belief).typical(each.values, axis=0, keepdims=True), len(new), axis=0
+        )
         return Variable(each.dims, np.concatenate([each.values, extra]))
 
     if belief.models_annotators and not len(known):

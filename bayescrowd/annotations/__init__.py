@@ -1,6 +1,5 @@
-"""The validated table of labels, and the integer-coded view of it that models get."""
+"""The validated table of labels."""
 
-from bayescrowd.annotations.problem import Problem
 from bayescrowd.annotations.table import Annotations
 
-__all__ = ["Annotations", "Problem"]
+__all__ = ["Annotations"]

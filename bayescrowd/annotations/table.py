@@ -8,15 +8,17 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations import labels
-from bayescrowd.annotations.ids import positions
-from bayescrowd.annotations.problem import Problem
-from bayescrowd.annotations.rows import code_rows, nothing_known
+from bayescrowd.annotations import side_tables
+from bayescrowd.annotations.rows import code_rows
 from bayescrowd.annotations.summary import summary
 from bayescrowd.annotations.truth import Truth, one_per_item
+from bayescrowd.core import spellings
+from bayescrowd.core.ids import positions
+from bayescrowd.core.kind import Kind, KindName
+from bayescrowd.core.problem import Problem
+from bayescrowd.core.side_data import SideData
 from bayescrowd.errors import some
-
-type Kind = Literal["categories", "ratings"]
+from bayescrowd.kinds.ratings.kind import Ratings
 
 
 class Annotations:
@@ -41,6 +43,10 @@ class Annotations:
     repeats
         ``"distinct"`` counts the same row once; ``"keep"`` counts it each time. Differing answers
         by one person always count.
+    covariates
+        Further columns of `frame` that describe each annotation, such as the seconds spent.
+    item_data, annotator_data
+        Frames indexed by id, whose columns describe the items and the annotators.
     left_out
         Counts of rows that were dropped before this point, by reason, for the summary.
     credit
@@ -68,6 +74,9 @@ class Annotations:
         annotators: Iterable[Any] | None = None,
         repeats: Literal["distinct", "keep"] = "distinct",
         *,
+        covariates: Hashable | Iterable[Hashable] | None = None,
+        item_data: pd.DataFrame | None = None,
+        annotator_data: pd.DataFrame | None = None,
         left_out: Mapping[str, int] | None = None,
         credit: str | None = None,
     ) -> None:
@@ -77,20 +86,27 @@ class Annotations:
             raise ValueError(f"repeats= takes 'distinct' or 'keep', not {repeats!r}.")
         columns = {"item": item, "annotator": annotator, "label": label}
         gold_is_column = gold is not None and isinstance(gold, Hashable)
-        _check_columns(frame, columns | {"gold": gold} if gold_is_column else columns)
+        columns |= {"gold": gold} if gold_is_column else {}
+        _check_columns(frame, columns)
         coded = code_rows(
             frame[item],
             frame[annotator],
             frame[label],
+            side_tables.covariate_columns(frame, covariates, columns),
             classes=classes,
-            scale=None if scale is None else labels.declared_scale(scale),
+            scale=None if scale is None else spellings.declared_scale(scale),
             items=items,
             annotators=annotators,
             keep_repeats=repeats == "keep",
         )
         if not coded.problem.n_items:
             raise ValueError("There are no items. To start with no labels, name them with items=.")
-        self._problem = coded.problem
+        side = {
+            "annotation": coded.covariates,
+            "item": side_tables.aligned(item_data, coded.problem.items),
+            "annotator": side_tables.aligned(annotator_data, coded.problem.annotators),
+        }
+        self._problem = replace(coded.problem, side=SideData.of(side))
         self._declared = classes is not None or scale is not None
         self._merged = coded.merged
         self._credit = credit
@@ -102,22 +118,22 @@ class Annotations:
             self._set_gold(frame[gold].set_axis(frame[item]) if gold_is_column else gold)
 
     def _set_gold(self, truth: Truth) -> None:
-        gold = one_per_item(truth, "gold", self.classes)
+        gold = one_per_item(truth, "gold", self._problem.kind)
         at = self.items.get_indexer(gold.index)
         if len(gold) and (at < 0).all():
             raise ValueError(
                 f"gold names none of the items: it has {some(gold.index, 3)}, and they look like "
                 f"{some(self.items, 3)}. Index it by item, with ids of the same type."
             )
-        if self._declared and self.classes is not None:
-            self._refuse_undeclared(gold, "gold")
+        self._refuse_undeclared(gold, "gold")
         self._left_out["gold for an item with no label"] = int((at < 0).sum())
         order = np.argsort(at)[(at < 0).sum() :]
         self._gold = gold.iloc[order].set_axis(self.items[at[order]]) if len(gold) else None
 
     def _refuse_undeclared(self, truth: pd.Series, name: str) -> None:
-        strangers = truth[~truth.isin(self.classes)].unique()
-        if len(strangers):
+        if not self._declared or self.classes is None:
+            return
+        if len(strangers := truth[~truth.isin(self.classes)].unique()):
             raise ValueError(
                 f"{name} holds {some(strangers)}, which is not one of the declared classes. "
                 "Add it to classes=, or mend it."
@@ -125,15 +141,31 @@ class Annotations:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """The columns item, annotator and label, sorted in that order."""
+        """The columns item, annotator and label, sorted in that order, and then any covariates."""
         coded = self._problem
-        return pd.DataFrame(
+        labels = pd.DataFrame(
             {
                 "item": coded.items.take(coded.item),
                 "annotator": coded.annotators.take(coded.annotator),
-                "label": coded.label if coded.classes is None else coded.classes.take(coded.label),
+                "label": coded.kind.decode(coded.label),
             }
         )
+        return labels if coded.covariates is None else pd.concat([labels, coded.covariates], axis=1)
+
+    @property
+    def covariates(self) -> list[Hashable]:
+        """The further columns of `frame`."""
+        return self._problem.side.names("annotation")
+
+    @property
+    def item_data(self) -> pd.DataFrame | None:
+        """What describes the items, in the order of `items`."""
+        return copy(self._problem.side.tables.get("item"))
+
+    @property
+    def annotator_data(self) -> pd.DataFrame | None:
+        """What describes the annotators, in the order of `annotators`."""
+        return copy(self._problem.side.tables.get("annotator"))
 
     @property
     def gold(self) -> pd.Series | None:
@@ -158,12 +190,12 @@ class Annotations:
     @property
     def scale(self) -> tuple[float, float] | None:
         """The declared range of the ratings."""
-        return self._problem.scale
+        return self._problem.kind.scale
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> KindName:
         """Whether the labels are categories or ratings."""
-        return "ratings" if self._problem.classes is None else "categories"
+        return self._problem.kind.name
 
     @property
     def declared(self) -> bool:
@@ -194,13 +226,10 @@ class Annotations:
 
     def subset(self, rows: np.ndarray | pd.Series) -> Self:
         """Keep some rows of `frame`, by mask or position, and every item, annotator and class."""
-        coded = self._problem
         kept = np.sort(np.arange(len(self))[np.asarray(rows, None if len(rows) else int)])
-        return self._with(
-            coded.with_labels(coded.item[kept], coded.annotator[kept], coded.label[kept])
-        )
+        return self._with(self._problem.take(kept))
 
-    def as_kind(self, kind: Kind) -> Self:
+    def as_kind(self, kind: KindName) -> Self:
         """These labels as a model of that kind reads them. Whole numbers can be either."""
         if kind == self.kind:
             return self
@@ -210,33 +239,33 @@ class Annotations:
                 "This model is for categories, but the labels are ratings. Use bc.MCBS(), or "
                 "declare the labels to be categories with classes=."
             )
-        numbers = labels.as_numbers(coded.classes)
+        numbers = spellings.as_numbers(coded.classes)
         if not np.isfinite(numbers).all():
             raise ValueError(
                 "This model is for ratings, but the labels are categories "
                 f"({some(coded.classes)}). Use bc.IBCC(), or map the labels to numbers."
             )
-        known = nothing_known(coded.n_items, is_ratings=True)
-        ratings = self._with(replace(coded, classes=None, label=numbers[coded.label], known=known))
-        if self._gold is not None:
-            ratings._gold = one_per_item(self._gold, "gold", None)
-        return ratings
+        return self._recoded(Ratings(), numbers[coded.label])
 
-    def with_classes(self, classes: pd.Index) -> Self:
-        """These labels under a fit's classes, which must cover them."""
+    def in_terms_of(self, other: "Annotations") -> Self:
+        """These labels as the kind of some others, and under their classes."""
+        kind = other._problem.kind
+        if kind.classes is None:
+            return self.as_kind(kind.name)
         codes, given = self.frame["label"].factorize()
-        found = labels.match_classes(given.tolist(), classes)
+        found = spellings.match_classes(given.tolist(), kind.classes)
         if (found < 0).any():
             raise ValueError(
                 f"The fit has no class {some(given[found < 0])}. Mend those labels, or fit again "
                 "with every class in classes=."
             )
-        label, known = found[codes].astype(np.int32), nothing_known(len(self.items), False)
-        changed = self._with(
-            replace(self._problem, classes=classes, scale=None, label=label, known=known)
-        )
+        return self._recoded(kind, found[codes])
+
+    def _recoded(self, kind: Kind, label: np.ndarray) -> Self:
+        known = kind.unknown(len(self.items))
+        changed = self._with(replace(self._problem, kind=kind, label=label, known=known))
         if self._gold is not None:
-            changed._gold = one_per_item(self._gold, "gold", classes)
+            changed._gold = one_per_item(self._gold, "gold", kind)
         return changed
 
     def require_order(self) -> None:
@@ -244,7 +273,7 @@ class Annotations:
         classes = self._problem.classes
         if classes is None or self._declared or len(classes) < 3:
             return
-        if not (np.diff(labels.as_numbers(classes)) > 0).all():
+        if not (np.diff(spellings.as_numbers(classes)) > 0).all():
             raise ValueError(
                 f"The order of the classes {some(classes)} is not known. List them from lowest to "
                 "highest with classes=."
@@ -254,17 +283,13 @@ class Annotations:
         """Check `known`, and add any class in it that nobody chose. Returns both, tidied."""
         if known is None:
             return self, None
-        truth = one_per_item(known, "known", self.classes)
+        kind = self._problem.kind
+        truth = one_per_item(known, "known", kind)
         truth = truth.set_axis(self.items[positions(self.items, truth.index, "known=")])
-        classes = self._problem.classes
-        if classes is None or truth.isin(classes).all():
-            return self, truth if len(truth) else None
-        if self._declared:
-            self._refuse_undeclared(truth, "known")
-        unchosen = pd.Index(truth[~truth.isin(classes)].unique())
-        extra = labels.found_classes(unchosen, np.ones(len(unchosen)))
-        wider = labels.declared_classes([*classes.tolist(), *extra.tolist()])
-        return self._with(replace(self._problem, classes=wider)), truth
+        self._refuse_undeclared(truth, "known")
+        if (wider := kind.covering(truth)) is not kind:
+            return self._with(replace(self._problem, kind=wider)), truth
+        return self, truth if len(truth) else None
 
     def problem(self, known: pd.Series | None = None) -> Problem:
         """The coded view that models get. `known` is as `with_known` returns it."""
@@ -272,8 +297,7 @@ class Annotations:
         if known is None:
             return coded
         given = coded.known.copy()
-        values = known if coded.classes is None else coded.classes.get_indexer(known)
-        given[coded.items.get_indexer(known.index)] = values
+        given[coded.items.get_indexer(known.index)] = coded.kind.encode(known)
         return replace(coded, known=given)
 
     def _with(self, problem: Problem) -> Self:

@@ -17,15 +17,15 @@ from bayescrowd.active.strategies import BaseStrategy
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.campaign import tables
-from bayescrowd.campaign.follower import Follower
+from bayescrowd.campaign.cache import CampaignCache
 from bayescrowd.campaign.members import listed
-from bayescrowd.campaign.outlook import funds, rehearse
-from bayescrowd.campaign.recipes import OwnCode
 from bayescrowd.campaign.settings import CODE, FIXED, NAMES, Settings
+from bayescrowd.campaign.snapshot import funds, rehearse
 from bayescrowd.campaign.status import Status
 from bayescrowd.errors import DataWarning, counted, require_whole, some, warn
-from bayescrowd.models.base import Model
+from bayescrowd.modelling.base import Model
 from bayescrowd.result import Fit
+from bayescrowd.storage.specs import OwnCode
 
 
 class Campaign:
@@ -77,7 +77,7 @@ class Campaign:
         seed: int | None = None,
     ) -> None:
         given = {name: v for name, v in locals().items() if name in NAMES and v is not None}
-        self._follower = Follower(path, items, annotators, given)
+        self._cache = CampaignCache(path, items, annotators, given)
         self._fit: tuple[tuple[str, int], Fit] | None = None
 
     def ask(
@@ -97,13 +97,13 @@ class Campaign:
             raise ValueError("Give annotator= for one person or available= for several, not both.")
         people = [annotator] if annotator is not None else available
         names = None if people is None else listed(people, "annotator")
-        with self._follower.lock:
+        with self._cache.lock:
             # The slow work comes first, while other processes can still write.
-            outlook = self._follower.outlook()
-            if outlook.setup.settings.stop is not None:
-                outlook.status()
-            with self._follower.transaction(write=True) as (ledger, setup):
-                requests = self._follower.outlook((ledger, setup)).batch(
+            snapshot = self._cache.snapshot()
+            if snapshot.setup.settings.stop is not None:
+                snapshot.status()
+            with self._cache.transaction(write=True) as (ledger, setup):
+                requests = self._cache.snapshot((ledger, setup)).batch(
                     n,
                     np.random.default_rng([setup.settings.seed, ledger.asked]),
                     setup.present if names is None else setup.among(names, annotator is not None),
@@ -128,7 +128,7 @@ class Campaign:
         self._record(tables.rows_of(labels))
 
     def _record(self, rows: Iterable[tuple[Any, Any, Any]]) -> None:
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             before, budget = ledger.spent, setup.settings.budget
             ledger.record(setup, tables.coded(rows, setup))
         if ledger.spent > before and funds(budget, ledger.spent) < 0:
@@ -140,29 +140,29 @@ class Campaign:
 
     def cancel(self, item: Any, annotator: Any) -> None:
         """Close a request before it expires, and free its part of the budget."""
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             ledger.withdraw(setup.items.number(item), setup.annotators.number(annotator))
 
     def add_items(self, items: Iterable[Any]) -> None:
         """Let items join, or come back."""
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             ledger.join(setup.items, listed(items, "item"))
 
     def add_annotators(self, annotators: Iterable[Any], cost: Costs | None = None) -> None:
         """Let annotators join, or come back. Give their `cost` if prices go by annotator."""
         names = listed(annotators, "annotator")
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             ledger.join(setup.annotators, names)
             ledger.store(setup.priced(names, cost), ["cost"])
 
     def remove_items(self, items: Iterable[Any]) -> None:
         """Ask no more about some items. Their labels stay, and their open requests close."""
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             ledger.leave(setup.items, listed(items, "item"))
 
     def remove_annotators(self, annotators: Iterable[Any]) -> None:
         """Ask some annotators no more. Their labels stay, and their open requests close."""
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             ledger.leave(setup.annotators, listed(annotators, "annotator"))
 
     def update(self, **settings: Any) -> None:
@@ -170,61 +170,61 @@ class Campaign:
         changeable = [name for name in NAMES if name not in FIXED]
         if others := [name for name in settings if name not in changeable]:
             raise ValueError(f"update() changes {some(changeable, 10)}, not {some(others)}.")
-        with self._follower.transaction(write=True) as (ledger, setup):
+        with self._cache.transaction(write=True) as (ledger, setup):
             changed = setup.settings.changed(settings, setup.blank)
             prices(changed.cost, setup.blank.annotators)
             if settings.keys() & CODE:
                 rehearse(replace(setup, settings=changed))
             ledger.store(changed, {*settings, "cost"})
-        self._follower.hold_code(settings)
+        self._cache.hold_code(settings)
 
     @property
     def path(self) -> Path:
         """The file."""
-        return self._follower.file.path
+        return self._cache.file.path
 
     @property
     def settings(self) -> Settings:
         """The settings, each an attribute."""
-        with self._follower.transaction() as (_, setup):
+        with self._cache.transaction() as (_, setup):
             return setup.settings
 
     @property
     def items(self) -> pd.Index:
         """The items that have not left."""
-        with self._follower.transaction() as (_, setup):
+        with self._cache.transaction() as (_, setup):
             return setup.blank.items[np.sort(setup.item_positions[setup.items.active])]
 
     @property
     def annotators(self) -> pd.Index:
         """The annotators who have not left."""
-        with self._follower.transaction() as (_, setup):
+        with self._cache.transaction() as (_, setup):
             return setup.blank.annotators[setup.present]
 
     @property
     def open_requests(self) -> pd.DataFrame:
         """The requests that await an answer: item, annotator, cost, and the time of asking."""
-        with self._follower.transaction() as (ledger, setup):
+        with self._cache.transaction() as (ledger, setup):
             return tables.dated(ledger.requests(setup), setup)
 
     @property
     def history(self) -> pd.DataFrame:
         """Every answer in the order told: item, annotator, label, cost, time and `current`."""
-        with self._follower.transaction() as (ledger, setup):
+        with self._cache.transaction() as (ledger, setup):
             answers = ledger.answers(setup)
         return tables.history(answers, setup)
 
     @property
     def data(self) -> Annotations:
         """The labels that stand, with every item and annotator that has ever joined."""
-        with self._follower.transaction() as (ledger, setup):
+        with self._cache.transaction() as (ledger, setup):
             answers = ledger.answers(setup)
         return tables.data(answers, setup)
 
     @property
     def fit(self) -> Fit:
         """``model.fit(data, known)``, made afresh whenever the file has changed."""
-        with self._follower.transaction() as (ledger, setup):
+        with self._cache.transaction() as (ledger, setup):
             version = ledger.revision, ledger.last_answer
             if self._fit is not None and self._fit[0] == version:
                 return self._fit[1]
@@ -236,14 +236,14 @@ class Campaign:
     @property
     def spent(self) -> float:
         """What the labels have cost."""
-        with self._follower.transaction() as (ledger, _):
+        with self._cache.transaction() as (ledger, _):
             return ledger.spent
 
     @property
     def status(self) -> Status:
         """Spend, progress toward the stopping rule, and whether and why the campaign is done."""
-        with self._follower.lock:
-            return self._follower.outlook().status()
+        with self._cache.lock:
+            return self._cache.snapshot().status()
 
     @property
     def done(self) -> bool:
@@ -257,7 +257,7 @@ class Campaign:
         return partial(Campaign, **code), (self.path,)
 
     def __repr__(self) -> str:
-        with self._follower.transaction() as (ledger, setup):
+        with self._cache.transaction() as (ledger, setup):
             sizes = [
                 counted(each.active.sum(), each.role) for each in (setup.items, setup.annotators)
             ]

@@ -10,12 +10,12 @@ from uuid import uuid4
 
 import numpy as np
 
-from bayescrowd.campaign import recipes
 from bayescrowd.campaign.file import CampaignFile
 from bayescrowd.campaign.members import Members, Role, written_id
 from bayescrowd.campaign.settings import NAMES, Settings
 from bayescrowd.campaign.setup import Setup
-from bayescrowd.io.tagged import untag
+from bayescrowd.storage import specs
+from bayescrowd.storage.tagged import untag
 
 _PAIR = [("item", np.int64), ("annotator", np.int64)]
 REQUEST = np.dtype([*_PAIR, ("cost", float), ("time", float)])
@@ -47,12 +47,12 @@ class Ledger:
         """The settings and the members."""
         stored = self.written_settings()
         try:
-            settings = Settings(**{name: recipes.restored(stored[name]) for name in NAMES})
+            settings = Settings(**{name: specs.restored(stored[name]) for name in NAMES})
             members = self._members("item"), self._members("annotator")
         except (LookupError, ValueError, TypeError, AttributeError) as error:
             raise self._file.damaged(f"its settings or members cannot be read: {error}") from error
         passed = {
-            name: value for name, (text, value) in own.items() if recipes.same(text, stored[name])
+            name: value for name, (text, value) in own.items() if specs.same(text, stored[name])
         }
         return Setup(self.revision, replace(settings, **passed), *members)
 
@@ -65,7 +65,7 @@ class Ledger:
 
     def store(self, settings: Settings, names: Iterable[str]) -> None:
         """Write some of the settings."""
-        rows = [(name, recipes.written(getattr(settings, name))) for name in names]
+        rows = [(name, specs.written(getattr(settings, name))) for name in names]
         self._run_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
         self._revise()
 
@@ -118,9 +118,7 @@ class Ledger:
     def answers(self, setup: Setup, after: int = 0) -> np.ndarray:
         """Every answer past a number, in the order told."""
         rows = self._rows(ANSWER, "answers WHERE id > ? ORDER BY id", after, setup)
-        classes, label = setup.settings.classes, rows["label"]
-        valid = np.isfinite(label) if classes is None else np.isin(label, range(len(classes)))
-        if not valid.all():
+        if not setup.settings.kind.are_codes(rows["label"]):
             raise self._file.damaged("it holds a label that cannot be")
         return rows
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from bayescrowd.active.state import State
-from bayescrowd.annotations import Problem
 from bayescrowd.campaign.ledger import standing
 from bayescrowd.campaign.setup import Setup
+from bayescrowd.core.problem import Problem
 from bayescrowd.inference.online import OnlineFit
 
 

@@ -9,9 +9,9 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations.ids import as_index
+from bayescrowd.core.ids import as_index
 from bayescrowd.errors import plain, some
-from bayescrowd.io.tagged import tag
+from bayescrowd.storage.tagged import tag
 
 type Role = Literal["item", "annotator"]
 

@@ -7,15 +7,18 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from bayescrowd.active.state import prices
-from bayescrowd.annotations import Annotations, labels
-from bayescrowd.campaign import recipes
+from bayescrowd.annotations import Annotations
 from bayescrowd.campaign.members import written_id
-from bayescrowd.errors import plain, require_whole, some
-from bayescrowd.models.recommended import model_for
+from bayescrowd.core import spellings
+from bayescrowd.core.kind import Kind
+from bayescrowd.errors import plain, require_whole
+from bayescrowd.kinds.categories.kind import Categories
+from bayescrowd.kinds.ratings.kind import Ratings
+from bayescrowd.recommended import model_for
+from bayescrowd.storage import specs
 
 FIXED = ("classes", "scale")
 CODE = ("model", "strategy", "stop")
@@ -57,7 +60,7 @@ class Settings:
     def code(self, name: str) -> Any:
         """The model, strategy or stopping rule, or an error if it has to be passed again."""
         value = getattr(self, name)
-        if isinstance(value, recipes.OwnCode):
+        if isinstance(value, specs.OwnCode):
             raise ValueError(
                 f"This campaign's {name} uses your own {value.name}, and a file holds no code. "
                 f"Pass it again, as in bc.Campaign(path, {name}=...), or choose another with "
@@ -65,34 +68,12 @@ class Settings:
             )
         return value
 
-    def coded(self, label: Any) -> float:
-        """A label as the file holds it, or an error."""
-        if self.classes is not None:
-            usable = pd.api.types.is_hashable(label) and pd.isna(label) is not True
-            code = labels.match_classes([label], self._class_index)[0] if usable else -1
-            if code < 0:
-                raise ValueError(
-                    f"The label {some([label])} is not one of the classes. "
-                    f"Give one of {some(self.classes, 10)}."
-                )
-            return int(code)
-        assert self.scale is not None
-        low, high = self.scale
-        rating: Any = plain(
-            labels.as_numbers(pd.Index([label]))[0] if isinstance(label, str) else label
-        )
-        is_number = isinstance(rating, int | float) and not isinstance(rating, bool)
-        if not (is_number and low <= rating <= high):
-            raise ValueError(f"Give a rating from {low:g} to {high:g}, not {some([label])}.")
-        return float(rating)
-
     @cached_property
-    def _class_index(self) -> pd.Index:
-        return labels.declared_classes(self.classes or ())
-
-    def decoded(self, codes: np.ndarray) -> pd.Index | np.ndarray:
-        """The inverse of `coded`."""
-        return codes if self.classes is None else self._class_index.take(codes.astype(int))
+    def kind(self) -> Kind:
+        """How labels are coded in the file."""
+        if self.classes is None:
+            return Ratings(self.scale)
+        return Categories(spellings.declared_classes(self.classes))
 
 
 NAMES = tuple(spec.name for spec in fields(Settings))
@@ -102,10 +83,10 @@ def label_kind(given: Mapping[str, Any]) -> dict[str, Any]:
     """`classes` and `scale`, where they are among a user's keywords, as they are stored."""
     kind: dict[str, Any] = {}
     if "classes" in given:
-        kind["classes"] = [plain(each) for each in labels.declared_classes(given["classes"])]
+        kind["classes"] = [plain(each) for each in spellings.declared_classes(given["classes"])]
         written_id(kind["classes"])
     if "scale" in given:
-        kind["scale"] = labels.declared_scale(given["scale"])
+        kind["scale"] = spellings.declared_scale(given["scale"])
     return kind
 
 
@@ -152,19 +133,19 @@ def refuse_contradictions(
 ) -> None:
     """Hold the keywords that a campaign is reopened with to the settings in its file."""
     for name, value in (label_kind(given) | tidied(given, blank)).items():
-        held = recipes.restored(stored[name])
+        held = specs.restored(stored[name])
         if isinstance(value, dict) and isinstance(held, dict):
             # More prices and known items may have come since the line was first run.
             agrees = value.items() <= held.items()
         else:
-            agrees = recipes.same(recipes.written(value), stored[name])
+            agrees = specs.same(specs.written(value), stored[name])
         if not agrees:
             remedy = (
                 "start a campaign in another file"
                 if name in FIXED
                 else f"change it with campaign.update({name}=...)"
             )
-            shown = f"your own {held.name}" if isinstance(held, recipes.OwnCode) else repr(held)
+            shown = f"your own {held.name}" if isinstance(held, specs.OwnCode) else repr(held)
             raise ValueError(
                 f"This campaign exists, with {name}={shown:.200}, not {value!r:.200}. "
                 f"Leave {name}= out to reopen it, or {remedy}."

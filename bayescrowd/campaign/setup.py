@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.active.state import Costs, prices
-from bayescrowd.annotations import Annotations, Problem
-from bayescrowd.annotations.ids import as_index
+from bayescrowd.annotations import Annotations
 from bayescrowd.campaign.members import Members
 from bayescrowd.campaign.settings import Settings
+from bayescrowd.core.ids import as_index
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import some
 
 

@@ -24,11 +24,13 @@ def rows_of(labels: pd.DataFrame | Annotations) -> Iterable[tuple[Any, Any, Any]
 
 def coded(rows: Iterable[tuple[Any, Any, Any]], setup: Setup) -> dict[tuple[int, int], float]:
     """Check labels, and code them by the numbers of their item and annotator."""
-    remembered = lru_cache(typed=True)(setup.settings.coded)
+    remembered = lru_cache(typed=True)(setup.settings.kind.encode_answer)
     labels: dict[tuple[int, int], float] = {}
     for item, annotator, label in rows:
         pair = setup.items.number(item), setup.annotators.number(annotator)
-        code = (remembered if pd.api.types.is_hashable(label) else setup.settings.coded)(label)
+        code = (
+            remembered if pd.api.types.is_hashable(label) else setup.settings.kind.encode_answer
+        )(label)
         if labels.setdefault(pair, code) != code:
             raise ValueError(
                 f"Annotator {annotator!r} has two different labels for item {item!r}. Keep one."
@@ -47,12 +49,12 @@ def history(answers: np.ndarray, setup: Setup) -> pd.DataFrame:
     current = np.zeros(len(answers), bool)
     current[standing(answers["item"], answers["annotator"])] = True
     table = dated(answers, setup).assign(current=current)
-    table.insert(2, "label", setup.settings.decoded(answers["label"]))
+    table.insert(2, "label", setup.settings.kind.decode(answers["label"]))
     return table
 
 
 def data(answers: np.ndarray, setup: Setup) -> Annotations:
     """The answers that stand."""
     rows = answers[standing(answers["item"], answers["annotator"])]
-    frame = setup.named(rows).assign(label=setup.settings.decoded(rows["label"]))
+    frame = setup.named(rows).assign(label=setup.settings.kind.decode(rows["label"]))
     return setup.settings.data(frame, setup.items.names, setup.annotators.names)

@@ -8,8 +8,8 @@ from bayescrowd.cli.commands.datasets import datasets
 from bayescrowd.cli.commands.explore import explore
 from bayescrowd.cli.commands.replay import replay
 from bayescrowd.cli.commands.suggest import suggest
+from bayescrowd.cli.error_lines import ReportingGroup
 from bayescrowd.cli.groups import with_groups
-from bayescrowd.cli.reporting import ReportingGroup
 
 app = typer.Typer(
     name="bayescrowd",

@@ -5,25 +5,13 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import bayescrowd as bc
+from bayescrowd.built_in import MODEL_NAMES
 
-MODELS = {
-    "hard-items": "HardItems",
-    "ibcc": "IBCC",
-    "cbcc": "CBCC",
-    "dawid-skene": "DawidSkene",
-    "one-coin": "OneCoin",
-    "mace": "MACE",
-    "glad": "GLAD",
-    "ordinal": "Ordinal",
-    "majority-vote": "MajorityVote",
-    "vote-distribution": "VoteDistribution",
-    "mcbs": "MCBS",
-    "mean": "Mean",
-    "median": "Median",
-}
 STRATEGIES = {"information-gain": "InformationGain", "ocbs": "OCBS", "ocbs-plus": "OCBSPlus"}
 
-MODEL_HELP = f"One of {', '.join(MODELS)}. Settings follow a colon: ibcc:paper, cbcc:communities=3."
+MODEL_HELP = (
+    f"One of {', '.join(MODEL_NAMES)}. Settings follow a colon: ibcc:paper, cbcc:communities=3."
+)
 STRATEGY_HELP = (
     f"One of {', '.join(STRATEGIES)}; or an item rule (entropy, discounted-entropy, variance, "
     "fewest, random) and an annotator rule (best, max-diagonal, competence, suppressed, "
@@ -33,7 +21,7 @@ STRATEGY_HELP = (
 
 def model_named(text: str) -> Any:
     """The model that `--model` names."""
-    return _built(text, MODELS, f"There is no --model {text!r}. {MODEL_HELP}")
+    return _built(text, MODEL_NAMES, f"There is no --model {text!r}. {MODEL_HELP}")
 
 
 def strategy_named(text: str) -> Any:

@@ -41,8 +41,8 @@ class Fitting:
         self, model: Any, data: "bc.Annotations", known: "pd.Series | None", progress: bool
     ) -> "bc.Fit":
         """Fit a model, or with None the recommended one."""
-        from bayescrowd.models.base import GraphModel
-        from bayescrowd.models.recommended import model_for
+        from bayescrowd.modelling.graph_model import GraphModel
+        from bayescrowd.recommended import model_for
 
         given = {"draws": self.draws, "tune": self.tune, "chains": self.chains}
         sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}

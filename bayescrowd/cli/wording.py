@@ -2,7 +2,7 @@
 
 import re
 
-from bayescrowd.cli.choices import MODELS
+from bayescrowd.built_in import MODEL_NAMES
 
 _OPTIONS = (
     *("item", "annotator", "label", "gold", "classes", "scale", "items", "annotators", "repeats"),
@@ -29,7 +29,7 @@ _PHRASES = {
     "Start from model.initial_values(data), give": "Give",
     "Raise target_accept=": "In Python, raise target_accept=",
     "with keep=[...]": "with keep=[...] in Python",
-    **{f"bc.{name}()": f"--model {short}" for short, name in MODELS.items()},
+    **{f"bc.{name}()": f"--model {short}" for short, name in MODEL_NAMES.items()},
 }
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^\]])*\]|\([^)]*\)|\d+(?!\.?\w)"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations import Annotations
-from bayescrowd.annotations.labels import declared_classes, declared_scale
+from bayescrowd.core.spellings import declared_classes, declared_scale
 from bayescrowd.errors import require_whole
 
 MIXED_CROWD = {"expert": 0.2, "ordinary": 0.4, "biased": 0.2, "spammer": 0.15, "adversary": 0.05}

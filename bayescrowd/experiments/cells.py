@@ -12,11 +12,12 @@ from threadpoolctl import threadpool_limits
 from bayescrowd import datasets as catalogue
 from bayescrowd.active.strategies import BaseStrategy
 from bayescrowd.annotations import Annotations
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import require_whole, some
 from bayescrowd.experiments.fingerprints import fingerprint
 from bayescrowd.experiments.replays import Curve, record
 from bayescrowd.experiments.run import ReplayRun
-from bayescrowd.models.base import Model
+from bayescrowd.modelling.base import Model
 
 RELEASE = version("bayescrowd")
 KEYWORDS = ("model", "strategy", "budget", "stop", "start", "every")
@@ -60,12 +61,10 @@ def checked_cell(dataset: str, strategy: str, data: Annotations, keywords: dict[
 
 def cell_keys(cells: Iterable[Cell], data: Mapping[str, Annotations]) -> dict[Cell, str]:
     """A digest of all that decides each cell's runs. What the grid calls a cell is no part."""
-    digests = {}
-    for name, each in data.items():
-        problem = each.problem()
-        digests[name] = fingerprint(
-            [each.gold, [getattr(problem, f.name) for f in fields(problem)]]
-        )
+    digests = {
+        name: fingerprint([each.gold, [getattr(each.problem(), f.name) for f in fields(Problem)]])
+        for name, each in data.items()
+    }
     return {
         cell: fingerprint(
             [cell.release, digests[cell.dataset], sorted(cell.arguments.items()), cell.every]

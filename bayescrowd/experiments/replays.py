@@ -14,9 +14,9 @@ from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.errors import require_whole
 from bayescrowd.experiments.run import ReplayRun
-from bayescrowd.models.base import Model
-from bayescrowd.models.recommended import model_for
+from bayescrowd.modelling.base import Model
 from bayescrowd.progress import progress_bar
+from bayescrowd.recommended import model_for
 
 POINTS = 200
 

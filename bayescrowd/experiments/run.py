@@ -1,7 +1,6 @@
 """One run of a strategy against recorded labels, a step at a time."""
 
 from collections import deque
-from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
 
@@ -18,10 +17,11 @@ from bayescrowd.annotations.truth import Truth
 from bayescrowd.errors import require_whole
 from bayescrowd.experiments import starts
 from bayescrowd.inference.online import OnlineFit
-from bayescrowd.models.base import Model, SolverMaker
-from bayescrowd.models.recommended import model_for
-from bayescrowd.result import Belief, Fit, Trace
-from bayescrowd.workflow.metrics import scorer
+from bayescrowd.modelling.base import Model, SolverMaker
+from bayescrowd.recommended import model_for
+from bayescrowd.result import Fit
+from bayescrowd.result.tree import PointEstimate
+from bayescrowd.workflow.metrics import scored_items
 
 
 class ReplayRun:
@@ -71,10 +71,8 @@ class ReplayRun:
         self._pool = RecordedPool(recorded.item, recorded.annotator, recorded.starts, pool_rng)
         for row in rows.tolist():
             self._pool.take_row(row)
-        seen = recorded.with_labels(
-            recorded.item[rows], recorded.annotator[rows], recorded.label[rows]
-        )
-        self._online = OnlineFit(_solvers or self.model.solver_maker(), seen)
+        seen = recorded.take(rows)
+        self._online = OnlineFit(_solvers or self.model.solver_maker(), seen, recorded.covariates)
         self.strategy = resolve(strategy, self._online.solver.belief)
         prices = self.strategy.costs if cost is None else cost
         self.state = State.of(self._online.solver.belief, seen, prices)
@@ -126,7 +124,8 @@ class ReplayRun:
         item, annotator, _ = self._queue.popleft()
         self._selector.take(item, annotator)
         self.state.counts[item] += 1
-        swept = self._online.add(item, annotator, self._recorded.label[self._pool.taken[-1]])
+        row = self._pool.taken[-1]
+        swept = self._online.add(item, annotator, self._recorded.label[row], row)
         if self.labels == len(self._data):
             self._online.restart()
         self.state.belief = self._online.solver.belief
@@ -140,15 +139,15 @@ class ReplayRun:
 
     def scores(self) -> dict[str, float]:
         """The metrics of `evaluate`, as things stand."""
-        return self._score(self.state.belief)
+        return self.state.belief.scores(*self._gold)
 
     @cached_property
-    def _score(self) -> Callable[[Belief], dict[str, float]]:
-        return scorer(self._data, self._known)
+    def _gold(self) -> tuple[np.ndarray, np.ndarray]:
+        return scored_items(self._data, self._known)
 
     @property
     def history(self) -> pd.DataFrame:
-        """The labels bought, in order: item, annotator, label."""
+        """The labels bought, in order: item, annotator, label and any covariates."""
         return self._data.frame.iloc[self._pool.taken].reset_index(drop=True)
 
     @property
@@ -160,6 +159,5 @@ class ReplayRun:
             data=self._data.subset(np.array(self._pool.taken, dtype=int)),
             known=self._known,
             method="map",
-            belief=deepcopy(solver.belief),
-            trace=deepcopy(Trace.of_point(solver.parameters(), solver.coords())),
+            source=deepcopy(PointEstimate(solver.belief, solver.parameters(), solver.coords())),
         )

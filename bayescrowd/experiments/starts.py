@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bayescrowd.annotations import Annotations, Problem
+from bayescrowd.annotations import Annotations
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import require_whole
 
 

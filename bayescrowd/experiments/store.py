@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bayescrowd.experiments.replays import Curve
-from bayescrowd.io.atomic import replacing
+from bayescrowd.storage.atomic import replacing
 
 
 class RunStore:

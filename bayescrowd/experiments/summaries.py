@@ -1,5 +1,6 @@
 """Sum up replays: means with standard errors, labels to reach a target, and a test of two."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -101,17 +102,19 @@ def compare_replays(
     a, b = (metric_of(_at(each, at), name).to_numpy() for each in (first, second))
     if min(len(a), len(b)) < 2:
         raise ValueError("A test needs at least two runs of each. Raise runs=.")
-    variances = np.array([each.var(ddof=1) / len(each) for each in (a, b)])
-    difference, error = a.mean() - b.mean(), np.sqrt(variances.sum())
-    if error > 1e-12:
-        freedom = variances.sum() ** 2 / (variances**2 / [len(a) - 1, len(b) - 1]).sum()
-        reach = stats.t.ppf(0.975, freedom) * error
-        p_value = 2 * stats.t.sf(abs(difference) / error, freedom)
-    else:
-        # Every run ends alike once all the labels are used.
-        reach, p_value = 0.0, float(abs(difference) < 1e-12)
-    ends = {"lower": difference - reach, "upper": difference + reach}
-    return pd.Series({"difference": difference, "se": error, **ends, "p_value": p_value}, name=name)
+    difference = a.mean() - b.mean()
+    # Every run ends alike once all the labels are used, and then there is nothing to test.
+    error, ends, p_value = 0.0, (difference, difference), float(abs(difference) < 1e-12)
+    if max(np.ptp(a), np.ptp(b)) > 1e-12:
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            test = stats.ttest_ind(a, b, equal_var=False)
+            error, ends, p_value = (
+                np.hypot(stats.sem(a), stats.sem(b)),
+                test.confidence_interval(),
+                test.pvalue,
+            )
+    found = {"difference": difference, "se": error, "lower": ends[0], "upper": ends[1]}
+    return pd.Series(found | {"p_value": p_value}, name=name)
 
 
 def metric_of(result: xr.Dataset, metric: str | None) -> xr.DataArray:

@@ -26,28 +26,14 @@ def checked_models(models: Mapping[str, Any]) -> dict[str, Any]:
 
 def models(kind: str, own: Mapping[str, Any]) -> dict[str, Any]:
     """The models for this kind of label, the user's first. The last of all is the baseline."""
-    built_in = {
-        "HardItems": bc.HardItems(),
-        "IBCC": bc.IBCC(),
-        "IBCC (paper)": bc.IBCC.paper(),
-        "CBCC": bc.CBCC(),
-        "CBCC (3 communities)": bc.CBCC(communities=3),
-        "CBCC (paper)": bc.CBCC.paper(),
-        "DawidSkene": bc.DawidSkene(),
-        "OneCoin": bc.OneCoin(),
-        "VoteDistribution": bc.VoteDistribution(),
-        "MajorityVote": bc.MajorityVote(),
-        "MCBS": bc.MCBS(),
-        "MCBS (paper)": bc.MCBS.paper(),
-        "Median": bc.Median(),
-        "Mean": bc.Mean(),
-    }
-    offered = {**own, **built_in, **own}
+    built_in = {**bc.built_in_models(), "CBCC (3 communities)": bc.CBCC(communities=3)}
+    baselines = {name: built_in.pop(name) for name in ("MajorityVote", "Mean")}
+    offered = {**own, **built_in, **baselines, **own}
     return {name: model for name, model in offered.items() if model.kind == kind}
 
 
 def _ranks_annotators(model: Any) -> bool:
-    return isinstance(model, bc.CategoricalModel | bc.RatingModel)
+    return model.has_graph
 
 
 def pair_rules(model: Any) -> dict[str, Any]:

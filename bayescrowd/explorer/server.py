@@ -6,8 +6,8 @@ import panel as pn
 from panel.io.server import get_server
 from tornado.ioloop import IOLoop
 
+from bayescrowd.explorer.heartbeat import Heartbeat
 from bayescrowd.explorer.page import Page
-from bayescrowd.explorer.pulse import Pulse
 from bayescrowd.explorer.upload import MAX_BYTES
 
 
@@ -18,7 +18,7 @@ def listen(
 
     def open_page() -> pn.viewable.Viewable:
         page = Page(subject, models)
-        page.layout.append(Pulse(page.tick))
+        page.layout.append(Heartbeat(page.tick))
         pn.state.on_session_destroyed(lambda _: page.close())
         return page.layout
 

@@ -1,121 +1,172 @@
-"""The checks that every sampled fit gets: R-hat, divergences and mirrored modes."""
+"""The one verdict on inference, which a fit's warnings and `diagnose` both give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.belief import Belief, BeliefAverage, Variable
+from bayescrowd.core.draws import SAMPLE_DIMS
+from bayescrowd.core.kind import Kind
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted
-from bayescrowd.result import Belief, ClassBelief, RatingBelief, Trace
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 MAX_RHAT = 1.05
-_CLOSER_LOOK = 32
+CLOSER_LOOK, BATCHES = 32, 10
 
 
-def sampling_warnings(problem: Problem, trace: Trace, beliefs: Sequence[Belief]) -> tuple[str, ...]:
-    """Say what is wrong with a sample, and what to do. `beliefs` has one entry a chain."""
-    found = []
-    if mirrored := mirrored_chains(problem, beliefs):
-        how = "classes permuted" if problem.classes is not None else "the scale reversed"
-        found.append(
-            f"Chains {mirrored} sit in a mirrored mode, with {how}, so the consensus is wrong. "
-            "Start from model.initial_values(data), give some known= items, or use a prior that "
-            "trusts annotators more."
-        )
-    rhats = {name: worst_rhat(each.values) for name, each in trace.posterior.items()}
+@dataclass(frozen=True)
+class Finding:
+    """One fault of a fit.
+
+    Attributes
+    ----------
+    kind
+        A fixed name for it; `diagnose` lists them.
+    message, remedy
+        What is wrong, and what to do.
+    names
+        All the variables, chains, annotators or items that it concerns.
+    """
+
+    kind: str
+    message: str
+    remedy: str
+    names: tuple = ()
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy}"
+
+
+NOT_SETTLED = Finding(
+    "not_settled",
+    "The point fit had not settled when it stopped, so the labels leave some parameters open.",
+    "Use model.sample(data), or a firmer prior.",
+)
+
+
+def chain_record(problem: Problem, beliefs: Sequence[Belief]) -> dict[str, Variable]:
+    """What only the chains' own beliefs can show, for the trace's `convergence` group."""
+    pooled = BeliefAverage(beliefs).result()
+    return {
+        "mirrored": Variable(("chain",), mirrored(problem, beliefs)),
+        "distance": Variable(("chain",), np.array([pooled.distance(each) for each in beliefs])),
+    }
+
+
+def mirrored(problem: Problem, beliefs: Sequence[Belief]) -> np.ndarray:
+    """Which beliefs run against the labels, by a permutation or a change of sign.
+
+    Known items can rightly overturn the whole crowd, so with any the first is the reference.
+    """
+    kind, free = problem.kind, (np.diff(problem.starts) > 0) & ~problem.is_known
+    if free.sum() < 2:
+        return np.zeros(len(beliefs), bool)
+    reference = beliefs[0].estimates if problem.is_known.any() else kind.naive_estimates(problem)
+    return np.array([kind.is_mirrored(each.estimates[free], reference[free]) for each in beliefs])
+
+
+def mirror_finding(kind: Kind, chains: Sequence[int] = ()) -> Finding:
+    """The finding for some mirrored chains, or for a point fit."""
+    name, how = kind.mirror_finding
+    who = f"Chains {list(chains)} sit" if chains else "The fit sits"
+    return Finding(
+        name,
+        f"{who} in a mirrored mode, with {how}, so the consensus is wrong.",
+        "Start from model.initial_values(data), give some known= items, or use a prior that "
+        "trusts annotators more.",
+        tuple(chains),
+    )
+
+
+def sampling_findings(
+    idata: "xr.DataTree", kind: Kind, rhats: Mapping[str, float]
+) -> Iterator[Finding]:
+    """What is wrong with a sample, read from its trace. `rhats` is as `worst_rhats` gives it."""
+    record = idata["convergence"].to_dataset()
+    if chains := record["chain"][record["mirrored"]].to_numpy().tolist():
+        yield mirror_finding(kind, chains)
     if high := {name: rhat for name, rhat in rhats.items() if rhat > MAX_RHAT}:
         listed = ", ".join(f"{rhat:.2f} for {name}" for name, rhat in high.items())
-        found.append(
-            f"The chains have not converged: R-hat is {listed}. {_spread_of_chains(beliefs)}Run "
-            f"model.sample with more draws= and tune=; if R-hat stays above {MAX_RHAT}, the "
-            "posterior has several modes, and a simpler model or a firmer prior is needed."
+        gap = float(record["distance"].mean()) if "distance" in record else 0.0
+        effect = f" A chain's consensus differs from the pooled one by {gap:.3f} on average."
+        yield Finding(
+            "r_hat",
+            f"The chains have not converged: R-hat is {listed}.{effect * (gap > 0)}",
+            f"Raise draws= and tune=. If R-hat stays above {MAX_RHAT}, the posterior has several "
+            "modes, and a simpler model or a firmer prior is needed.",
+            tuple(high),
         )
-    diverging = trace.sample_stats.get("diverging")
-    if diverging is not None and diverging.values.any():
-        found.append(
-            f"NUTS had {counted(int(diverging.values.sum()), 'divergence')}, so it may have missed "
-            "part of the posterior. Raise target_accept=, or reparameterise the model."
+    if count := divergences(idata):
+        yield Finding(
+            "divergences",
+            f"NUTS had {counted(count, 'divergence')}, so it may have missed part of the "
+            "posterior.",
+            "Raise target_accept= toward 0.99, or reparameterise the model.",
         )
-    return tuple(found)
 
 
-def _spread_of_chains(beliefs: Sequence[Belief]) -> str:
-    """How much the chains' disagreement matters to the consensus."""
-    if len(beliefs) < 2:
-        return ""
-    estimates = np.array([_estimates(belief) for belief in beliefs])
-    gaps = np.abs(estimates - estimates.mean(axis=0))
-    if isinstance(beliefs[0], ClassBelief):
-        gap = gaps.sum(axis=-1).mean() / 2
-        return (
-            f"A chain's class probabilities differ from the pooled ones by {gap:.3f} on average. "
-        )
-    return f"A chain's item means differ from the pooled ones by {gaps.mean():.2g} on average. "
+def divergences(idata: "xr.DataTree") -> int:
+    """How many NUTS had."""
+    stats: Any = idata.children.get("sample_stats", {})
+    return int(stats["diverging"].sum()) if "diverging" in stats else 0
+
+
+def flat_draws(idata: "xr.DataTree") -> dict[str, np.ndarray]:
+    """Each variable's draws, by chain, draw and entry."""
+    flat = {}
+    for name, draws in idata["posterior"].data_vars.items():
+        values = draws.transpose(*SAMPLE_DIMS, ...).to_numpy()
+        flat[str(name)] = values.reshape(*values.shape[:2], -1)
+    return flat
+
+
+def worst_rhats(idata: "xr.DataTree") -> dict[str, float]:
+    """The largest R-hat among each variable's entries."""
+    return {name: worst_rhat(draws) for name, draws in flat_draws(idata).items()}
 
 
 def worst_rhat(draws: np.ndarray) -> float:
-    """The largest R-hat among a variable's entries.
-
-    ArviZ's rank R-hat takes seconds on ten thousand entries, so the plain split R-hat picks the
-    ones that it looks at. A single chain is compared with itself, half against half.
-    """
+    """ArviZ's rank R-hat. A single chain is compared with itself, half against half."""
     from arviz_stats.base import array_stats
 
     chains, length = draws.shape[:2]
-    half = length // 2
-    if half < 4:
+    if (half := length // 2) < 4:
         return float("inf")
-    flat = draws.reshape(chains, length, -1)
-    halves = [chain[start : start + half] for chain in flat for start in (0, length - half)]
-    within = np.mean([each.var(axis=0, ddof=1) for each in halves], axis=0)
-    between = np.var([each.mean(axis=0) for each in halves], axis=0, ddof=1)
-    varying = np.flatnonzero(flat.max(axis=(0, 1)) > flat.min(axis=(0, 1)))
-    if not len(varying):
+    suspects = _worst_mixed(draws.reshape(chains, length, -1), 2)
+    if not suspects.size:
         return 1.0
+    if chains == 1:
+        suspects = np.concatenate([suspects[:, :half], suspects[:, -half:]])
     with np.errstate(divide="ignore", invalid="ignore"):
-        suspects = varying[np.argsort(between[varying] / within[varying])[-_CLOSER_LOOK:]]
-        looked_at = flat[..., suspects] if chains > 1 else np.stack(halves)[..., suspects]
-        return float(np.nanmax(array_stats.rhat(looked_at, chain_axis=0, draw_axis=1), initial=1))
+        return float(np.nanmax(array_stats.rhat(suspects, chain_axis=0, draw_axis=1), initial=1))
 
 
-def mirrored_chains(problem: Problem, beliefs: Sequence[Belief]) -> list[int]:
-    """The chains whose items run against the labels, by a permutation or a change of sign.
+def least_ess(draws: np.ndarray) -> tuple[float, float]:
+    """ArviZ's bulk and tail ESS, at their lowest among a variable's entries."""
+    from arviz_stats.base import array_stats
 
-    Known items can rightly overturn the whole crowd, so with any the first chain is the reference.
+    if draws.shape[1] < BATCHES:
+        return 0.0, 0.0
+    if not (suspects := _worst_mixed(draws, BATCHES)).size:
+        return np.nan, np.nan
+    bulk = array_stats.ess(suspects, chain_axis=0, draw_axis=1)
+    tail = array_stats.ess(suspects, chain_axis=0, draw_axis=1, method="tail", prob=(0.05, 0.95))
+    return float(np.fmin.reduce(bulk)), float(np.fmin.reduce(tail))
+
+
+def _worst_mixed(draws: np.ndarray, pieces: int) -> np.ndarray:
+    """The few entries whose means differ most between pieces of the chains.
+
+    ArviZ takes seconds on ten thousand entries, so this picks the ones that it looks at.
     """
-    free = (np.diff(problem.starts) > 0) & ~problem.is_known
-    if free.sum() < 2:
-        return []
-    estimates = [_estimates(belief)[free] for belief in beliefs]
-    reference = estimates[0] if problem.is_known.any() else _raw_estimates(problem, free)
-    differs = _reversed if isinstance(beliefs[0], RatingBelief) else _permuted
-    return [chain for chain, each in enumerate(estimates) if differs(each, reference)]
-
-
-def _estimates(belief: Belief) -> np.ndarray:
-    return belief.probabilities if isinstance(belief, ClassBelief) else belief.mean
-
-
-def _raw_estimates(problem: Problem, items: np.ndarray) -> np.ndarray:
-    counts = np.diff(problem.starts)[items]
-    if problem.classes is None:
-        return np.bincount(problem.item, problem.label, problem.n_items)[items] / counts
-    return problem.votes()[items] / counts[:, None]
-
-
-def _reversed(means: np.ndarray, reference: np.ndarray) -> bool:
-    """By ranks, so that one wild rating cannot decide it, and by more than chance would give."""
-    from scipy.stats import spearmanr
-
-    if any(np.ptp(each) <= 1e-9 * np.abs(each).max() for each in (means, reference)):
-        return False
-    return bool(spearmanr(means, reference).statistic < -max(0.3, 2 / np.sqrt(len(means))))
-
-
-def _permuted(probabilities: np.ndarray, reference: np.ndarray) -> bool:
-    """Whether renaming the classes would agree better with the reference on 5% of the items."""
-    from scipy.optimize import linear_sum_assignment
-
-    overlap = probabilities.T @ reference
-    best = overlap[linear_sum_assignment(overlap, maximize=True)].sum()
-    return bool(best - overlap.trace() > 0.05 * len(reference))
+    batches = [batch for chain in draws for batch in np.array_split(chain, pieces)]
+    between = np.var([batch.mean(axis=0) for batch in batches], axis=0)
+    within = np.mean([batch.var(axis=0) for batch in batches], axis=0)
+    varying = np.flatnonzero(draws.max(axis=(0, 1)) > draws.min(axis=(0, 1)))
+    stickiness = between[varying] / (between + within + 1e-300)[varying]
+    return draws[..., varying[np.argsort(stickiness)[-CLOSER_LOOK:]]]

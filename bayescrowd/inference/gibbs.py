@@ -5,14 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayescrowd.core.belief import Belief, BeliefAverage, Variable
+from bayescrowd.core.draws import SAMPLE_DIMS, group
+from bayescrowd.core.memory import require_draws_fit
 from bayescrowd.errors import some
-from bayescrowd.inference.memory import require_draws_fit
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Belief, Trace, Variable
-from bayescrowd.result.belief import BeliefAverage
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 TUNE = 300
 
@@ -34,6 +38,10 @@ class Chain(ABC):
     def belief(self) -> Belief:
         """The belief given the current state. Its average over draws is the posterior's."""
 
+    def coords(self) -> dict[str, Any]:
+        """The names along any dimension of its own. Unnamed ones count from 0."""
+        return {}
+
 
 def kept_sizes(sizes: Mapping[str, int], keep: Keep) -> dict[str, int]:
     """The variables whose draws are to be stored, with their numbers of entries."""
@@ -48,6 +56,7 @@ def kept_sizes(sizes: Mapping[str, int], keep: Keep) -> dict[str, int]:
 
 def run_chains(
     start: Callable[[np.random.Generator], Chain],
+    coords: Mapping[str, Any],
     *,
     draws: int,
     tune: int,
@@ -55,7 +64,7 @@ def run_chains(
     seed: int,
     keep: Keep,
     progress: bool,
-) -> tuple[Trace, list[Belief]]:
+) -> tuple["xr.Dataset", list[Belief]]:
     """Sample. Returns the draws, and each chain's belief. Threads do not change the result."""
     streams = np.random.default_rng(seed).spawn(chains)
     first = start(streams[0])
@@ -93,4 +102,6 @@ def run_chains(
         finally:
             # After an interrupt, the other chains must not run on to their end.
             stopped.set()
-    return Trace(posterior), [each.result() for each in averages]
+    return group(posterior, first.coords() | dict(coords), SAMPLE_DIMS), [
+        each.result() for each in averages
+    ]

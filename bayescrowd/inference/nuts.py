@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import nutpie
+import xarray as xr
 
-from bayescrowd.inference.graph import Graph
-from bayescrowd.result import Trace
+from bayescrowd.graphs.graph import Graph
 
 TUNE = 1000
 # Enough to set chains apart, and no gradient exactly at 0; too little to reach a mirrored mode.
@@ -23,7 +23,7 @@ def run_nuts(
     seed: int,
     target_accept: float,
     progress: bool,
-) -> Trace:
+) -> xr.DataTree:
     """Sample a graph, with each chain starting near `position`."""
     names = [each.name for each in graph.model.free_RVs + graph.model.deterministics]
     compiled = nutpie.compile_pymc_model(graph.model, jitter_rvs=set(), var_names=names)
@@ -41,7 +41,9 @@ def run_nuts(
         save_warmup=False,
         progress_bar=progress,
     )
-    trace = Trace.of_tree(tree)
-    return Trace(
-        {name: trace.posterior[name] for name in names}, graph.coords(), trace.sample_stats
-    )
+    # On Ctrl-C, nutpie returns what it has, with the rest missing or empty.
+    drawn = tree["posterior"].to_dataset()[names]
+    if drawn.sizes.get("draw") != draws or drawn[names[0]].isnull().any():
+        raise KeyboardInterrupt
+    tree["posterior"] = drawn
+    return tree

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
 
 RESTART_GROWTH = 1.3
-RESTART_STRIDES = 10
+RESTART_ROUNDS = 10
 
 
 class OnlineFit:
@@ -17,37 +18,50 @@ class OnlineFit:
 
     Sweeps alone can stay in a mode that the first few labels chose. So the fit starts afresh each
     time the labels have grown by 30%, which adds only a constant to the cost of a label.
+
+    If the labels have covariates, `covariates` holds those of the labels to come.
     """
 
     solver: Solver
     _since_sweep: int
     _restart_at: float
 
-    def __init__(self, solvers: Callable[[Problem], Solver], problem: Problem) -> None:
-        self._solvers = solvers
+    def __init__(
+        self,
+        solvers: Callable[[Problem], Solver],
+        problem: Problem,
+        covariates: pd.DataFrame | None = None,
+    ) -> None:
+        self._solvers, self._covariates = solvers, covariates
         self._merged = problem
-        self._recent: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        self._recent: dict[int, list[tuple[int, float, int]]] = defaultdict(list)
         self.restart()
 
     @property
     def problem(self) -> Problem:
         """All the labels so far."""
         if self._recent:
-            rows = [(item, *each) for item, added in self._recent.items() for each in added]
-            old = self._merged.item, self._merged.annotator, self._merged.label
-            self._merged = self._merged.with_labels(
-                *(
-                    np.concatenate([before, np.array(after, before.dtype)])
-                    for before, after in zip(old, zip(*rows, strict=True), strict=True)
-                )
+            merged, covariates = self._merged, None
+            added = [(item, *each) for item, recent in self._recent.items() for each in recent]
+            *new, rows = zip(*added, strict=True)
+            if self._covariates is not None:
+                covariates = pd.concat([merged.covariates, self._covariates.take(list(rows))])
+            old = merged.item, merged.annotator, merged.label
+            item, annotator, label = (
+                np.concatenate([before, np.array(after, before.dtype)])
+                for before, after in zip(old, new, strict=True)
             )
+            self._merged = merged.with_labels(item, annotator, label, covariates)
             self._recent.clear()
         return self._merged
 
-    def add(self, item: int, annotator: int, label: float) -> bool:
-        """Take in one label, as checked codes. True if every belief has changed, not just one."""
+    def add(self, item: int, annotator: int, label: float, row: int = 0) -> bool:
+        """Take in one label, as checked codes, with its `row` of `covariates`.
+
+        True if every belief has changed, and not just one.
+        """
         merged, added = self._merged, self._recent[item]
-        added.append((annotator, label))
+        added.append((annotator, label, row))
         rows = slice(merged.starts[item], merged.starts[item + 1])
         annotators = merged.annotator[rows].tolist() + [each[0] for each in added]
         labels = merged.label[rows].tolist() + [each[1] for each in added]
@@ -58,7 +72,7 @@ class OnlineFit:
         if self._since_sweep < self.solver.sweep_every * max(len(merged.label) / 2, merged.n_items):
             return False
         if len(self.problem.label) >= self._restart_at:
-            self.restart(RESTART_STRIDES)
+            self.restart(RESTART_ROUNDS)
         else:
             any(self.solver.sweep(self.problem) for _ in range(self.solver.sweeps_at_once))
             self._since_sweep = 0

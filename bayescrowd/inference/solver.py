@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.belief import Belief, Variable
+from bayescrowd.core.problem import Problem
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Belief, Variable
 
 
 class Solver(ABC):
@@ -46,15 +46,15 @@ class Solver(ABC):
         """The names along any dimension of its own. Unnamed ones count from 0."""
         return {}
 
-    def stride(self, problem: Problem) -> bool:
+    def accelerated_sweep(self, problem: Problem) -> bool:
         """A sweep, or anything that gets further when the labels are not changing."""
         return self.sweep(problem)
 
     def solve(self, problem: Problem, progress: bool = False, limit: int | None = None) -> bool:
-        """Stride on until the estimates settle. False if they had not at the limit."""
+        """Sweep until the estimates settle. False if they had not at the limit."""
         with progress_bar("Fitting", show=progress) as bar:
             for _ in range(limit or self.max_sweeps):
-                if self.stride(problem):
+                if self.accelerated_sweep(problem):
                     return True
                 bar.update()
         return False

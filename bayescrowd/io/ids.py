@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescrowd.annotations.ids import as_index
+from bayescrowd.core.ids import as_index
 from bayescrowd.errors import some
 from bayescrowd.io.cells import text_column
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescrowd.annotations.labels import MAX_CLASSES, SEVERAL_LABELS, found_classes
+from bayescrowd.core.spellings import MAX_CLASSES, SEVERAL_LABELS, found_classes
 from bayescrowd.errors import some
 from bayescrowd.io.ids import as_integers
 

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from bayescrowd.annotations import Annotations
-from bayescrowd.annotations.ids import as_index
 from bayescrowd.annotations.truth import Truth
+from bayescrowd.core.ids import as_index
 from bayescrowd.errors import require_whole
 from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.formats import SUFFIXES, open_table

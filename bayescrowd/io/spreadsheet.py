@@ -11,7 +11,7 @@ import pandas as pd
 
 from bayescrowd.errors import plain
 from bayescrowd.io import excel
-from bayescrowd.io.atomic import replacing
+from bayescrowd.storage.atomic import replacing
 
 # Where Excel expects semicolons or tabs, a new cell starts after each of those too.
 _FORMULA_START = re.compile(r'(^|[;\t])(?=[\s"]*[=+\-@])(?![+-]?[0-9]*\.?[0-9]+$)')

@@ -10,7 +10,7 @@ from collections.abc import Sized
 import numpy as np
 from numpy import ndarray
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import compiled, inlined
 
 BLOCK = 16
@@ -95,8 +95,8 @@ def expect(
 ) -> None:
     """The E step; with no `confusion`, the vote shares stand in for it.
 
-    Fills each item's class probabilities, the expected counts by annotator, true class and given
-    class, and the expected number of items in each class.
+    `prior` has one row an item, or one for all. Fills each item's class probabilities, the
+    expected counts by annotator, true class and given class, and the expected items in each class.
     """
     size = len(classes)
     chances, tally = np.empty(counts.size), np.zeros(counts.size)
@@ -114,8 +114,9 @@ def expect(
             for row in range(start, end):
                 weights[label[row]] += 1.0
         else:
+            own = np.uint64(min(item, len(prior) - 1))
             for k in range(size):
-                weights[k] = prior[k]
+                weights[k] = prior[own, k]
             for block in range(start, end, BLOCK):
                 if block > start:
                     _bank(weights, logs, block == start + BLOCK)
@@ -178,6 +179,7 @@ def resample(
     label: ndarray,
     known: ndarray,
     class_prior: ndarray,
+    item_prior: ndarray | None,
     prior: ndarray,
     uniforms: ndarray,
     truth: ndarray,
@@ -187,9 +189,9 @@ def resample(
 ) -> None:
     """Collapsed Gibbs sweeps, one for each row of `uniforms`.
 
-    Prevalence and the confusion matrices are integrated out under their Dirichlet priors. `counts`
-    and `class_counts` follow `truth`. An item's rows must be sorted by annotator and label, so that
-    one person's repeated answers are seen to reinforce each other.
+    The confusion matrices are integrated out under their Dirichlet priors, and so is prevalence
+    unless each item has its own prior. `counts` and `class_counts` follow `truth`. An item's rows
+    must be sorted by annotator and label, so that one person's repeats reinforce each other.
     """
     size = len(classes)
     cells, row_totals = np.empty(counts.size), np.zeros(len(counts) * size)
@@ -206,7 +208,10 @@ def resample(
                 continue
             start, end, before = starts[item], starts[item + 1], truth[item]
             for k in range(size):
-                weights[k] = class_prior[k] + (class_counts[k] - (k == before))
+                if item_prior is None:
+                    weights[k] = class_prior[k] + (class_counts[k] - (k == before))
+                else:
+                    weights[k] = item_prior[item, k]
             # The item's own labels stay in the counts. Under its present class, each is divided
             # out in turn; under another, each is added in turn.
             same_person = same_answer = 0

@@ -1,1 +1,1 @@
-"""The models, one a file. PyMC is imported only where a graph is built, since it loads slowly."""
+"""The built-in models. One with a kernel is a folder, whose `model.py` has its priors and graph."""

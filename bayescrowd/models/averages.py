@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.belief import Variable
+from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
-from bayescrowd.kernels.ratings.units import Units
-from bayescrowd.models.base import Model
-from bayescrowd.result import RatingBelief, Variable
+from bayescrowd.kinds.ratings.belief import RatingBelief
+from bayescrowd.kinds.ratings.units import Units
+from bayescrowd.modelling.base import Model
 
 # An item's scatter leans on that of all items as on this many further ratings of its own.
 BORROWED = 2
@@ -68,7 +69,7 @@ class _AverageSolver(Solver):
     def sweep(self, problem: Problem) -> bool:
         ratings, count = problem.label, np.diff(problem.starts)
         rated = count > 0
-        units, repeats = Units.of_ratings(ratings, problem.scale), len(ratings) - rated.sum()
+        units, repeats = Units.of_ratings(problem), len(ratings) - rated.sum()
         squares = _squares(ratings, count[rated])
         self._scatter = squares.sum() / repeats if repeats else units.spread**2
         # An item with no rating could be like any other.
@@ -78,7 +79,7 @@ class _AverageSolver(Solver):
         self.belief = RatingBelief(
             mean=np.where(self._is_known, problem.known, mean),
             variance=np.where(self._is_known, 0.0, variance),
-            unit=Units.of_range(ratings, problem.scale).spread,
+            unit=Units.of_range(problem).spread,
         )
         return True
 

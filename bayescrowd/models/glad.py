@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescrowd.models.categorical import CategoricalModel, Crowd, Tensor
+from bayescrowd.graphs.crowd import Crowd, Tensor
+from bayescrowd.modelling.categorical import CategoricalModel
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,3 @@ class GLAD(CategoricalModel):
         difficulty = pm.LogNormal("difficulty", 0, 0.5, dims="item")
         edge = (ability[crowd.annotator] / difficulty[crowd.item])[:, None, None]
         return edge * np.eye(crowd.n_classes) - others - pm.math.log1pexp(edge - others)
-
-    def priors(self) -> dict[str, str]:
-        return {
-            "prevalence": "Dirichlet(1)",
-            "ability": "Normal(1 + log(classes - 1), 1)",
-            "difficulty": "LogNormal(0, 0.5)",
-        }

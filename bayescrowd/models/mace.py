@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescrowd.models.categorical import CategoricalModel, Crowd, Tensor
+from bayescrowd.graphs.crowd import Crowd, Tensor
+from bayescrowd.modelling.categorical import CategoricalModel
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,3 @@ class MACE(CategoricalModel):
         knows = pm.Beta("competence", 2, 1, dims="annotator")[:, None, None]
         guess = pm.Dirichlet("guess", np.full(size, 3.0), dims=("annotator", "given_class"))
         return pm.math.log(knows * np.eye(size) + (1 - knows) * guess[:, None])[crowd.annotator]
-
-    def priors(self) -> dict[str, str]:
-        return {"prevalence": "Dirichlet(1)", "competence": "Beta(2, 1)", "guess": "Dirichlet(3)"}

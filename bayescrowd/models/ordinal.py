@@ -7,7 +7,8 @@ import pandas as pd
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
-from bayescrowd.models.categorical import CategoricalModel, Crowd, Tensor
+from bayescrowd.graphs.crowd import Crowd, Tensor
+from bayescrowd.modelling.categorical import CategoricalModel
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,3 @@ class Ordinal(CategoricalModel):
         data, truth = super().prepare(data, known)
         data.require_order()
         return data, truth
-
-    def priors(self) -> dict[str, str]:
-        return {
-            "prevalence": "Dirichlet(1)",
-            "lean": "Normal(0, 0.5)",
-            "blur": "LogNormal(-1, 0.7)",
-            "width": "LogNormal(0, 0.3)",
-        }

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.belief import Variable
+from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
-from bayescrowd.models.base import Model
-from bayescrowd.result import ClassBelief, Variable
-from bayescrowd.result.belief import leaders
+from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
+from bayescrowd.modelling.base import Model
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,10 @@ class _VoteSolver(Solver):
         self._weigh, self._is_known = weigh, problem.is_known
         self.sweep(problem)
 
-    def _probabilities(self, votes: np.ndarray) -> np.ndarray:
-        weights = self._weigh(votes)
-        return weights / (weights @ np.ones(votes.shape[1]))[:, None]
-
     def sweep(self, problem: Problem) -> bool:
         votes = problem.votes()
         votes[self._is_known] = np.eye(problem.n_classes)[problem.known[self._is_known]]
-        probabilities = self._probabilities(votes)
+        probabilities = shares(self._weigh(votes))
         self.belief = ClassBelief(
             probabilities=probabilities, prevalence=probabilities.mean(axis=0)
         )
@@ -55,7 +51,7 @@ class _VoteSolver(Solver):
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
         if not self._is_known[item]:
             votes = np.bincount(labels, minlength=len(self.belief.prevalence))
-            self.belief.probabilities[item] = self._probabilities(votes[None])[0]
+            self.belief.probabilities[item] = shares(self._weigh(votes[None]))[0]
 
     def parameters(self) -> dict[str, Variable]:
         return {"prevalence": Variable(("class",), self.belief.prevalence)}

@@ -101,7 +101,7 @@ def workload(labels: Fit | Annotations) -> Figure:
         raise TypeError(f"workload takes a Fit or Annotations, not {type(data).__name__}.")
     if not len(data):
         raise ValueError("The data has no labels, so nobody has a workload. Collect some first.")
-    counts = np.bincount(data.problem().annotator, minlength=len(data.annotators))
+    counts = data.problem().workloads
     ranked = pd.Series(counts, data.annotators).sort_values(ascending=False, kind="stable")
     busiest = ranked.head(25)
     size = 4.4 + canvas.room(busiest.index) / 2, max(3.2, 1 + 0.19 * len(busiest))

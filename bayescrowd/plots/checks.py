@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from bayescrowd.core.belief import INTERVAL
 from bayescrowd.errors import some
 from bayescrowd.plots import canvas
-from bayescrowd.result.tables import INTERVAL
 from bayescrowd.workflow.checks import Check
 
 MOST_CLASSES, MOST_NAMED, MOST_RANKED = 12, 15, 150

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bayescrowd.annotations.ids import positions
+from bayescrowd.core.ids import positions
 from bayescrowd.errors import counted
+from bayescrowd.kinds.categories.belief import ClassBelief
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import draws
-from bayescrowd.result import ClassBelief, Fit
+from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit
 
 MOST_CLASSES, MOST_NAMED = 15, 30

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
+from bayescrowd.core.draws import each_draw, thinned
 from bayescrowd.errors import counted
+from bayescrowd.kinds.categories.belief import ClassBelief, expected_accuracy
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import chosen_annotators, interval
-from bayescrowd.result import ClassBelief, Fit
-from bayescrowd.result.belief import expected_accuracy
+from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit
 
 MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 14, 50
@@ -45,8 +46,8 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
         behind = counts.sum(axis=1)
         if belief.confusion is None:
             matrix = counts / np.where(behind > 0, behind, np.nan)[:, None]
-        elif "confusion" in fit.trace.posterior:
-            matrix = fit.trace.posterior["confusion"].values[:, :, who].mean(axis=(0, 1))
+        elif "confusion" in fit.posterior:
+            matrix = fit.posterior["confusion"].values[:, :, who].mean(axis=(0, 1))
         else:
             matrix = belief.confusion[who]
         _draw_matrix(panel, matrix, None if ends is None else ends[:, place], problem.classes)
@@ -63,8 +64,8 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
 
 def _scope(fit: Fit) -> str:
     """A model's matrices leave out hard items if they imply more accuracy than it reports."""
-    draw = fit.trace.draw(0, 0)
-    if not {"prevalence", "confusion", "accuracy"} <= draw.keys():
+    draw = each_draw(thinned(fit.posterior, 1))[0]
+    if not {"prevalence", "confusion", "accuracy"} <= draw.keys() or draw["prevalence"].ndim > 1:
         return ""
     implied = expected_accuracy(draw["prevalence"], draw["confusion"])
     return " on easy items" if (implied - draw["accuracy"]).max() > 1e-4 else ""
@@ -87,8 +88,8 @@ def communities(fit: Fit) -> Figure:
             "bc.CBCC(communities=2)."
         )
     membership = groups[0]
-    if "community_confusion" in fit.trace.posterior:
-        matrices = fit.trace.posterior["community_confusion"].values.mean(axis=(0, 1))
+    if "community_confusion" in fit.posterior:
+        matrices = fit.posterior["community_confusion"].values.mean(axis=(0, 1))
     else:
         weights = membership + 1e-12
         matrices = np.einsum("jm,jkg->mkg", weights / weights.sum(axis=0), belief.confusion)

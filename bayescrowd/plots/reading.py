@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pandas.api.types import is_list_like
 
-from bayescrowd.annotations.ids import positions
+from bayescrowd.core.belief import INTERVAL
+from bayescrowd.core.ids import positions
 from bayescrowd.result import Fit
-from bayescrowd.result.tables import INTERVAL
 
 
 def chosen_annotators(fit: Fit, names: Any, busiest: int) -> np.ndarray:
@@ -23,9 +23,9 @@ def chosen_annotators(fit: Fit, names: Any, busiest: int) -> np.ndarray:
 
 def draws(fit: Fit, name: str, at: Any = slice(None)) -> np.ndarray | None:
     """Some entries of a variable, with its draws along the first axis. None without draws."""
-    if not fit.sampled or name not in fit.trace.posterior:
+    if not fit.sampled or name not in fit.posterior:
         return None
-    return np.concatenate(fit.trace.posterior[name].values[:, :, at])
+    return np.concatenate(fit.posterior[name].values[:, :, at])
 
 
 def interval(fit: Fit, name: str, at: Any = slice(None)) -> np.ndarray | None:

@@ -10,11 +10,13 @@ from matplotlib.ticker import PercentFormatter
 from scipy.special import betaincinv, ndtri
 
 from bayescrowd.annotations.truth import Truth
+from bayescrowd.core.belief import INTERVAL
+from bayescrowd.kinds.categories.belief import ClassBelief, reliability_bins
+from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import by_name, draws
-from bayescrowd.result import ClassBelief, Fit, RatingBelief
-from bayescrowd.result.tables import INTERVAL
-from bayescrowd.workflow.metrics import calibration_bins, scored_items
+from bayescrowd.result import Fit
+from bayescrowd.workflow.metrics import scored_items
 
 LEVELS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 
@@ -42,7 +44,7 @@ def calibration(fits: Fit | Mapping[Any, Fit], gold: Truth | None = None) -> Fig
     for place, fit in enumerate(named.values()):
         at, truth = scored_items(fit.data, fit.known, gold)
         if isinstance(fit.belief, ClassBelief):
-            bins = calibration_bins(fit.belief.probabilities[at], truth)
+            bins = reliability_bins(fit.belief.probabilities[at], truth)
             count, confidence, right = bins[:, bins[0] > 0]
             claimed, areas = confidence / count, 12 + 250 * count / len(truth)
         else:

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bayescrowd.errors import counted
+from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import chosen_annotators
-from bayescrowd.result import Fit, RatingBelief
+from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit
 
 
@@ -33,8 +34,8 @@ def response(fit: Fit, annotators: Any = None) -> Figure:
     width = max(3.7, canvas.room(problem.annotators[chosen]) + 1.8)
     figure, axes = canvas.panels(len(chosen), 3, width, 3.9)
     # With known= on another scale, the truth and the ratings have different ranges.
-    ratings = _span(problem.scale or (), problem.label)
-    truths = _span(belief.mean, () if fit.known is not None else problem.scale or problem.label)
+    ratings = _span(fit.data.scale or (), problem.label)
+    truths = _span(belief.mean, () if fit.known is not None else fit.data.scale or problem.label)
     for who, panel in zip(chosen, axes, strict=True):
         rows = problem.annotator == who
         facts = counted(int(rows.sum()), "rating")

@@ -5,26 +5,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations import Annotations, Problem
-from bayescrowd.errors import counted
-from bayescrowd.result import tables
-from bayescrowd.result.belief import Belief, ClassBelief, RatingBelief
-from bayescrowd.result.trace import Trace
+from bayescrowd.annotations import Annotations
+from bayescrowd.core.draws import Unit
+from bayescrowd.core.problem import Problem
+from bayescrowd.errors import counted, require_whole, some
+from bayescrowd.result.points import Points
+from bayescrowd.result.tree import PointEstimate, belief_of
 
 if TYPE_CHECKING:
     import xarray as xr
+
+EXTENSIONS = ("log_likelihood", "posterior_predictive", "prior")
 
 type Method = Literal["map", "gibbs", "nuts"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit:
-    """A model fitted to labels.
+    """A model fitted to labels. Its result is `idata`, which every table and score reads.
 
     Attributes
     ----------
@@ -32,8 +34,8 @@ class Fit:
         What was fitted, to what, and the truth that it was given.
     method
         ``"map"`` for a point fit; ``"gibbs"`` or ``"nuts"`` for a sampled one.
-    belief, trace
-        The arrays behind `idata` and the tables.
+    source
+        `idata`, or the arrays that it is built from on first use.
     warnings
         Why the fit should not be trusted as it is. Empty if it converged.
     """
@@ -42,8 +44,7 @@ class Fit:
     data: Annotations
     known: pd.Series | None = None
     method: Method
-    belief: Belief
-    trace: Trace
+    source: "xr.DataTree | PointEstimate"
     warnings: tuple[str, ...] = ()
 
     @cached_property
@@ -54,7 +55,20 @@ class Fit:
     @cached_property
     def idata(self) -> "xr.DataTree":
         """The DataTree that ArviZ takes. Its `belief` group holds the items' probabilities."""
-        return self.trace.tree(self.problem, self.belief)
+        source = self.source
+        return source.tree(self.problem) if isinstance(source, PointEstimate) else source
+
+    @property
+    def belief(self) -> Any:
+        """The `belief` group of `idata`, as plain arrays."""
+        if isinstance(self.source, PointEstimate) and "idata" not in vars(self):
+            return self.source.belief
+        return belief_of(self.idata, self.problem.kind)
+
+    @property
+    def posterior(self) -> "xr.Dataset":
+        """The `posterior` group of `idata`."""
+        return self.idata["posterior"].to_dataset()
 
     @property
     def sampled(self) -> bool:
@@ -69,12 +83,12 @@ class Fit:
     @property
     def consensus(self) -> pd.DataFrame:
         """By item: label, confidence, entropy and tied, or mean, sd, lower and upper (90%)."""
-        return tables.consensus(self.problem, self.belief, self._truth_draws)
+        return self.belief.consensus(self.problem)
 
     @property
     def probabilities(self) -> pd.DataFrame:
         """The probability of each class, by item."""
-        if not isinstance(self.belief, ClassBelief):
+        if self.data.classes is None:
             raise AttributeError("A fit of ratings has no classes. Make some with fit.cut(edges).")
         return pd.DataFrame(self.belief.probabilities, self.data.items, self.data.classes)
 
@@ -84,7 +98,7 @@ class Fit:
 
         For a vote, which has no model of annotators, accuracy is agreement with the consensus.
         """
-        return tables.annotators(self.problem, self.belief)
+        return self.belief.annotators(self.problem)
 
     def cut(
         self, edges: float | Sequence[float], labels: Sequence[Any] | None = None
@@ -98,27 +112,57 @@ class Fit:
         labels
             Names for the classes, one more than there are edges.
         """
-        if not isinstance(self.belief, RatingBelief):
+        if self.data.classes is not None:
             raise ValueError("Only a fit of ratings can be cut. This one has fit.probabilities.")
-        return tables.cut(self.problem, self.belief, self._truth_draws, edges, labels)
+        draws = self.posterior.get("truth") if self.sampled else None
+        pooled = None if draws is None else draws.to_numpy().reshape(-1, self.problem.n_items)
+        return self.belief.cut(self.data.items, pooled, edges, labels)
+
+    def extend(
+        self,
+        *groups: str,
+        by: Unit = "annotation",
+        seed: int = 0,
+        progress: bool = True,
+    ) -> Self:
+        """Add to `idata` the groups that ArviZ's checks and comparisons need, and return the fit.
+
+        Parameters
+        ----------
+        groups
+            Any of ``"log_likelihood"``, ``"posterior_predictive"`` and ``"prior"``; by default all.
+            The last also adds `prior_predictive`, and the `log_prior` that ``az.psense`` needs.
+        by
+            ``"annotation"`` scores and replicates each label given its item's other labels.
+            ``"item"`` scores and replicates all of an item's labels together, as a new item's.
+        seed
+            Fixes the simulated groups.
+        """
+        from bayescrowd.result.extension import Extension
+
+        parts = {"log_prior": "prior", "prior_predictive": "prior"}
+        wanted = dict.fromkeys(parts.get(str(name), str(name)) for name in groups or EXTENSIONS)
+        if others := [name for name in wanted if name not in EXTENSIONS]:
+            raise ValueError(f"extend takes any of {some(EXTENSIONS)}, not {some(others)}.")
+        require_whole("seed", seed, 0)
+        points, graph = Points(self.problem, by), self.model.graph(self.problem)
+        extension = Extension(graph, self.posterior, points, seed, progress)
+        for name in wanted:
+            for key, found in getattr(extension, name)().items():
+                self.idata[key] = found
+        return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, its data and all of `idata` as netCDF. `bc.load` opens it again."""
-        from bayescrowd.result.stored_fit import save_fit
+        from bayescrowd.storage.fits import write_fit
 
-        save_fit(self, path)
-
-    @property
-    def _truth_draws(self) -> np.ndarray | None:
-        truth = self.trace.posterior.get("truth") if self.sampled else None
-        return None if truth is None else truth.values.reshape(-1, self.problem.n_items)
+        write_fit(self, path)
 
     def _headline(self) -> list[str]:
-        chains, draws = self.trace.shape
-        how = f"{counted(chains, 'chain')} of {counted(draws, 'draw')}"
-        how = {"map": "point estimate", "gibbs": f"Gibbs, {how}", "nuts": f"NUTS, {how}"}[
-            self.method
-        ]
+        how = "point estimate"
+        if self.sampled:
+            chains, draws = (counted(self.posterior.sizes[dim], dim) for dim in ("chain", "draw"))
+            how = f"{'NUTS' if self.method == 'nuts' else 'Gibbs'}, {chains} of {draws}"
         sizes = repr(self.data).splitlines()[0]
         known = "" if self.known is None else f"; {counted(len(self.known), 'item')} known"
         lines = [f"{self.model.name} fit ({how})", sizes + known]

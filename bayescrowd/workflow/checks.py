@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayescrowd.core.belief import INTERVAL
+from bayescrowd.core.statistics import Statistic
 from bayescrowd.errors import counted, require_whole
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
-from bayescrowd.result.tables import INTERVAL
 from bayescrowd.workflow.display import Verdict
-from bayescrowd.workflow.draws import each_draw, graph_draws, graph_of, require_fit
-from bayescrowd.workflow.statistics import Statistic, statistics_for
+from bayescrowd.workflow.draws import graph_draws, require_fit
 
 LEVEL = 0.01
 _PRIOR_ADVICE = "The prior all but rules out labels like these. Widen it, or move it toward them."
@@ -124,7 +124,11 @@ def check(
     if not len(fit.data):
         raise ValueError("The data has no labels to check the model against. Collect some first.")
     labels = islice(_simulations(fit, group, replicates, seed), replicates)
-    statistics = statistics_for(fit.problem)
+    statistics = {
+        name: each
+        for name, each in fit.problem.kind.statistics(fit.problem).items()
+        if all(len(names) for names in each.coords.values())
+    }
     values = {name: [each.compute(fit.problem.label)] for name, each in statistics.items()}
     with progress_bar("Simulating", replicates, progress) as bar:
         for label in labels:
@@ -138,7 +142,7 @@ def check(
 
 
 def _simulations(fit: Fit, group: str, count: int, seed: int) -> Iterator[np.ndarray]:
-    graph = graph_of(fit)
+    graph = fit.model.graph(fit.problem)
     if group == "prior":
         return (draw["label"] for draw in graph.prior_draws(seed))
     if not fit.sampled:
@@ -147,7 +151,7 @@ def _simulations(fit: Fit, group: str, count: int, seed: int) -> Iterator[np.nda
             "too little. Check model.sample(data), or this fit's prior with group='prior'."
         )
     simulate = graph.evaluator({"label": graph.model["label"]}, seed)
-    return (simulate(draw)["label"] for draw in cycle(each_draw(graph_draws(fit, graph, count))))
+    return (simulate(draw)["label"] for draw in cycle(graph_draws(fit, graph, count)))
 
 
 def _judged(statistic: Statistic, values: np.ndarray) -> xr.Dataset:

@@ -7,11 +7,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from bayescrowd.core.draws import Unit
 from bayescrowd.errors import some, warn
 from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit, require_graph
 from bayescrowd.workflow.folds import kfold
-from bayescrowd.workflow.likelihood import Unit, loo, require_sampled
+from bayescrowd.workflow.likelihood import loo, require_sampled
 from bayescrowd.workflow.metrics import evaluate
 
 MOST_BAD_K = 0.01
@@ -113,7 +114,7 @@ def _require_comparable(fits: Mapping[Any, Fit], method: str) -> None:
                 f"{both} read the labels differently, as categories and as ratings, and a "
                 "probability cannot be compared with a density. Compare models of one kind."
             )
-        if not np.array_equal(fit.data.frame.to_numpy(), first.data.frame.to_numpy()):
+        if not np.array_equal(*(each.data.frame.iloc[:, :3].to_numpy() for each in (fit, first))):
             raise ValueError(
                 f"{both} were fitted to different data, so their densities are of different "
                 "labels. Fit every model to the same Annotations."

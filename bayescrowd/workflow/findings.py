@@ -1,47 +1,25 @@
 """What can be wrong with the design of a job, or with the consensus, whatever the inference."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.belief import Belief
+from bayescrowd.core.peers import Peers, checkable
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted, some
-from bayescrowd.result import Belief, ClassBelief
-from bayescrowd.result.belief import leaders
-from bayescrowd.workflow.agreement import Peers
+from bayescrowd.inference.convergence import Finding
 
 FEW_LABELS, MOST_BY_STRANGERS = 3, 0.1
 CLEAR_UNANIMITY, MOST_OVERTURNED = 4, 0.05
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One fault of a fit.
-
-    Attributes
-    ----------
-    kind
-        A fixed name for it; `diagnose` lists them.
-    message, remedy
-        What is wrong, and what to do.
-    names
-        All the variables, chains, annotators or items that it concerns.
-    """
-
-    kind: str
-    message: str
-    remedy: str
-    names: tuple = ()
-
-
 def design_findings(problem: Problem) -> Iterator[Finding]:
     """Annotators whom the labels cannot judge, or cannot set beside each other."""
-    count = np.bincount(problem.annotator, minlength=problem.n_annotators)
-    checkable = (Peers(problem).count > 0) | problem.is_known[problem.item]
-    checked = np.bincount(problem.annotator[checkable], minlength=problem.n_annotators)
+    count = problem.workloads
+    checked = np.bincount(problem.annotator[checkable(problem)], minlength=problem.n_annotators)
     alone = (count > 0) & (checked == 0)
     if alone.any():
         names = problem.annotators[alone]
@@ -91,12 +69,7 @@ def _groups(problem: Problem) -> list[list]:
 def overturned_findings(problem: Problem, belief: Belief) -> Iterator[Finding]:
     """Items on which every annotator says one thing and the consensus another."""
     people = np.bincount(problem.item, Peers(problem).share, problem.n_items).round()
-    if isinstance(belief, ClassBelief):
-        votes = problem.votes()
-        unanimous = (votes > 0).sum(axis=1) == 1
-        against = ~(leaders(belief.probabilities) & (votes > 0)).any(axis=1)
-    else:
-        unanimous, against = _rated_against(problem, belief.mean)
+    unanimous, against = problem.kind.unanimity(problem, belief)
     unanimous &= (people > 1) & ~problem.is_known
     overturned = unanimous & against
     # Two or three poor annotators are rightly overruled now and then.
@@ -112,15 +85,3 @@ def overturned_findings(problem: Problem, belief: Belief) -> Iterator[Finding]:
             "use a prior that trusts annotators more.",
             tuple(names),
         )
-
-
-def _rated_against(problem: Problem, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether all an item's ratings are well to one side of typical, and its consensus is not."""
-    count = np.diff(problem.starts)
-    if not count.any():
-        return count > 0, count > 0
-    gap = problem.label - problem.label.mean()
-    sides = np.sign(gap) * (np.abs(gap) > gap.std() / 2)
-    side = np.bincount(problem.item, sides, problem.n_items) / np.maximum(count, 1)
-    centre, spread = mean[count > 0].mean(), mean[count > 0].std()
-    return np.abs(side) == 1, side * (mean - centre) < -spread / 2

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescrowd.annotations import Problem
+from bayescrowd.core.draws import Unit
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import ConvergenceWarning, DataWarning, counted, require_whole, warn
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
+from bayescrowd.result.points import Points
 from bayescrowd.workflow.draws import require_fit, require_graph
-from bayescrowd.workflow.likelihood import Points, Unit, totals
-from bayescrowd.workflow.transfer import Transfer
+from bayescrowd.workflow.held_out import HeldOutGraph
+from bayescrowd.workflow.likelihood import totals
 
 if TYPE_CHECKING:
     from arviz_stats.utils import ELPDDataLOOKFold
@@ -100,9 +102,9 @@ def _refit(fit: Fit, rows: np.ndarray, draws: int, seed: int, progress: bool) ->
 
 def _log_predictive(refit: Fit, problem: Problem, by: Unit, draws: int, seed: int) -> np.ndarray:
     items = np.where(np.diff(refit.problem.starts) > 0, np.arange(problem.n_items), -1)
-    transfer = Transfer(refit, problem, items, np.arange(problem.n_annotators), seed)
-    evaluate = transfer.graph.evaluator({"log": transfer.graph.log_likelihood[by]})
+    held_out = HeldOutGraph(refit, problem, items, np.arange(problem.n_annotators), seed)
+    evaluate = held_out.graph.evaluator({"log": held_out.graph.log_likelihood[by]})
     total = np.array(-np.inf)
-    for draw in transfer.draws(draws):
+    for draw in held_out.draws(draws):
         total = np.logaddexp(total, evaluate(draw)["log"])
-    return total - np.log(transfer.count(draws))
+    return total - np.log(held_out.count(draws))

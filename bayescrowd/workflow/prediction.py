@@ -1,18 +1,18 @@
 """The consensus on new items, from what a fit has learned about the crowd."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations import Annotations, Problem
-from bayescrowd.annotations.rows import nothing_known
+from bayescrowd.annotations import Annotations
+from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, require_whole, some, warn
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Belief, ClassBelief, Fit, RatingBelief, tables
-from bayescrowd.workflow.draws import has_graph, require_fit
-from bayescrowd.workflow.transfer import Transfer
+from bayescrowd.result import Fit
+from bayescrowd.workflow.draws import require_fit
+from bayescrowd.workflow.held_out import HeldOutGraph
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,18 +21,18 @@ class Prediction:
 
     model: Any
     data: Annotations
-    belief: Belief
+    belief: Any
     known: None = None
 
     @property
     def consensus(self) -> pd.DataFrame:
         """As a fit's."""
-        return tables.consensus(self.data.problem(), self.belief, None)
+        return self.belief.consensus(self.data.problem())
 
     @property
     def probabilities(self) -> pd.DataFrame:
         """The probability of each of the fit's classes, by item."""
-        if not isinstance(self.belief, ClassBelief):
+        if self.data.classes is None:
             raise AttributeError("A prediction of ratings has no classes. Use its consensus.")
         return pd.DataFrame(self.belief.probabilities, self.data.items, self.data.classes)
 
@@ -54,51 +54,34 @@ def predict(
     fit
         Any fit.
     data
-        Labels of new items. An item that the fit has seen is judged by these labels alone.
+        Labels of new items. An item that the fit has seen is judged by these labels alone. They
+        need the side data that the model uses, except for annotators whom the fit has seen.
     draws
         How many draws to average over.
     """
     require_fit(fit, "predict")
     require_whole("draws", draws, 1)
     require_whole("seed", seed, 0)
-    data = _in_terms_of(fit, data)
-    if not has_graph(fit):
-        solver = fit.model.solver(data.problem())
-        solver.solve(data.problem(), progress)
-        return Prediction(fit.model, data, solver.belief)
-    problem, items, annotators = _joined(fit.problem, data.problem())
-    transfer, new = Transfer(fit, problem, items, annotators, seed), items < 0
-    graph, mixture = transfer.graph, _Mixture()
-    evaluate = graph.evaluator({"log_evidence": graph.log_likelihood["item"], **graph.summary})
-    with progress_bar("Predicting", transfer.count(draws), progress) as bar:
-        for draw in transfer.draws(draws):
-            values = evaluate(draw)
-            belief = graph.read_belief(values)
-            mixture.add(_item_moments(belief)[new], values["log_evidence"][new])
-            bar.update()
-    moments, old = mixture.mean, fit.belief
-    if isinstance(old, ClassBelief):
-        belief = ClassBelief(probabilities=moments, prevalence=old.prevalence)
-    else:
-        variance = moments[:, 1] + mixture.variance[:, 0]
-        belief = RatingBelief(
-            mean=moments[:, 0],
-            variance=variance,
-            shared_variance=old.shared_variance,
-            unit=old.unit,
-        )
-    return Prediction(fit.model, data, belief)
-
-
-def _in_terms_of(fit: Fit, data: Annotations) -> Annotations:
-    """The new labels as the fit's kind, and with its classes."""
     if not isinstance(data, Annotations):
         raise TypeError(
             f"predict takes Annotations, not {type(data).__name__}. "
             "Use bc.Annotations(frame) or bc.read(path)."
         )
-    classes = fit.data.classes
-    return data.as_kind("ratings") if classes is None else data.with_classes(classes)
+    data = data.in_terms_of(fit.data)
+    if not fit.model.has_graph:
+        solver = fit.model.solver(data.problem())
+        solver.solve(data.problem(), progress)
+        return Prediction(fit.model, data, solver.belief)
+    problem, items, annotators = _joined(fit.problem, data.problem())
+    held_out, new = HeldOutGraph(fit, problem, items, annotators, seed), items < 0
+    graph, mixture = held_out.graph, _Mixture()
+    evaluate = graph.evaluator({"log_evidence": graph.log_likelihood["item"], **graph.summary})
+    with progress_bar("Predicting", held_out.count(draws), progress) as bar:
+        for draw in held_out.draws(draws):
+            values = evaluate(draw)
+            mixture.add(graph.read_belief(values).item_moments()[new], values["log_evidence"][new])
+            bar.update()
+    return Prediction(fit.model, data, fit.belief.about_other_items(mixture.mean, mixture.variance))
 
 
 def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray]:
@@ -112,27 +95,27 @@ def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray
             DataWarning,
         )
     codes[strangers] = old.n_annotators + np.arange(strangers.sum())
-    # A rating graph tells who is an adversary from their labels, so it needs their old ones too.
-    carried = old.n_items if old.classes is None else 0
-    rows = np.isin(old.annotator, codes) & (old.item < carried)
-    problem = replace(
-        old,
-        items=old.items[:carried].astype(object).append(new.items.astype(object)),
-        annotators=old.annotators.astype(object).append(new.annotators[strangers].astype(object)),
-        known=np.append(old.known[:carried], nothing_known(new.n_items, old.classes is None)),
-    ).with_labels(
-        np.append(old.item[rows], carried + new.item),
-        np.append(old.annotator[rows], codes[new.annotator]),
-        np.append(old.label[rows], new.label),
+    carried = old.n_items if old.kind.predicts_with_old_labels else 0
+    rows = np.flatnonzero(np.isin(old.annotator, codes) & (old.item < carried))
+    items = old.items[:carried].astype(object).append(new.items.astype(object))
+    annotators = old.annotators.astype(object).append(new.annotators[strangers].astype(object))
+    parts = {
+        "annotation": (rows, np.arange(len(new.item)), None),
+        "item": (np.arange(carried), np.arange(new.n_items), items),
+        "annotator": (np.arange(old.n_annotators), np.flatnonzero(strangers), annotators),
+    }
+    problem = Problem(
+        kind=old.kind,
+        items=items,
+        annotators=annotators,
+        item=np.append(old.item[rows], carried + new.item).astype(np.int32),
+        annotator=np.append(old.annotator[rows], codes[new.annotator]).astype(np.int32),
+        label=np.append(old.label[rows], new.label),
+        known=np.append(old.known[:carried], old.kind.unknown(new.n_items)),
+        side=old.side.joined(new.side, parts),
     )
-    items = np.append(np.arange(carried), np.full(new.n_items, -1))
-    return problem, items, np.append(np.arange(old.n_annotators), np.full(strangers.sum(), -1))
-
-
-def _item_moments(belief: Belief) -> np.ndarray:
-    if isinstance(belief, ClassBelief):
-        return belief.probabilities
-    return np.column_stack([belief.mean, belief.variance])
+    item_codes = np.append(np.arange(carried), np.full(new.n_items, -1))
+    return problem, item_codes, np.append(np.arange(old.n_annotators), np.full(strangers.sum(), -1))
 
 
 class _Mixture:

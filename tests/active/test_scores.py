@@ -10,7 +10,8 @@ import pytest
 
 import bayescrowd as bc
 from bayescrowd.active import scores
-from bayescrowd.result import ClassBelief, RatingBelief
+from bayescrowd.kinds.categories.belief import ClassBelief
+from bayescrowd.kinds.ratings.belief import RatingBelief
 
 THREE = np.arange(3)
 

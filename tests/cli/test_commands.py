@@ -44,7 +44,7 @@ def test_aggregate_writes_its_files(data, run):
 
 def test_sampling_options_reach_the_sampler_and_its_warning_is_one_line(run):
     result = run("aggregate labels.csv --model ibcc --draws 8 --tune 1 --chains 3 --save f.nc -q")
-    assert bc.load("f.nc").trace.shape == (3, 8)
+    assert bc.load("f.nc").posterior["prevalence"].shape[:2] == (3, 8)
     (line,) = result.stderr.splitlines()
     assert line.startswith("Warning: ")
     assert "Raise --draws and --tune" in line

@@ -10,7 +10,8 @@ from pandas.testing import assert_frame_equal
 from support import annotations
 
 import bayescrowd as bc
-from bayescrowd.cli.choices import MODELS, model_named, strategy_named
+from bayescrowd.built_in import MODEL_NAMES
+from bayescrowd.cli.choices import model_named, strategy_named
 from bayescrowd.cli.ids import listed
 from bayescrowd.cli.reading import Reading
 
@@ -112,7 +113,7 @@ def test_lists_are_rows_of_csv():
 
 
 def test_models_and_strategies_by_name():
-    assert all(type(model_named(short)).__name__ == name for short, name in MODELS.items())
+    assert all(type(model_named(short)).__name__ == name for short, name in MODEL_NAMES.items())
     assert model_named("CBCC:communities=3") == bc.CBCC(communities=3)
     assert model_named("ibcc:paper") == bc.IBCC.paper()
     assert model_named("ibcc:paper=False") == bc.IBCC()

@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 
 import bayescrowd as bc
-from bayescrowd.cli import report
+from bayescrowd.cli import html_report as report
 
 
 class Page(HTMLParser):

@@ -1,12 +1,14 @@
 import arviz as az
 import numpy as np
 import pytest
+import xarray as xr
 
 import bayescrowd as bc
+from bayescrowd.core.belief import BeliefAverage
 from bayescrowd.inference import gibbs
-from bayescrowd.inference.convergence import mirrored_chains, sampling_warnings, worst_rhat
-from bayescrowd.result import ClassBelief, RatingBelief, Trace, Variable
-from bayescrowd.result.belief import average
+from bayescrowd.inference.convergence import mirrored, worst_rhat
+from bayescrowd.kinds.categories.belief import ClassBelief
+from bayescrowd.kinds.ratings.belief import RatingBelief
 
 DATA = bc.datasets.example()
 
@@ -46,7 +48,7 @@ def test_a_point_fit_says_that_it_has_not_settled(monkeypatch):
 
 
 def test_the_screened_rhat_is_arviz_s(fit):
-    draws = fit.trace.posterior["confusion"].values.copy()
+    draws = fit.posterior["confusion"].values.copy()
     draws[0, :, 3, 1, 1] += 0.1
     expected = az.rhat(az.from_dict({"posterior": {"x": draws}}))["x"].max()
     assert worst_rhat(draws) == pytest.approx(float(expected))
@@ -58,26 +60,32 @@ def test_permuted_classes_are_reported(fit):
     swapped = ClassBelief(
         probabilities=fit.belief.probabilities[:, [0, 2, 1]], prevalence=fit.belief.prevalence
     )
-    assert mirrored_chains(fit.problem, [swapped, swapped]) == [0, 1]
-    (message,) = sampling_warnings(fit.problem, fit.trace, [fit.belief, swapped, fit.belief])
-    assert message.startswith("Chains [1] sit in a mirrored mode")
+    assert mirrored(fit.problem, [swapped, swapped]).tolist() == [True, True]
+    assert mirrored(fit.problem, [fit.belief, swapped, fit.belief]).tolist() == [False, True, False]
 
 
 def test_a_reversed_scale_is_reported():
     mean = bc.Mean().fit(bc.datasets.example("ratings"))
     mirror = RatingBelief(mean=100 - mean.belief.mean, variance=mean.belief.variance, unit=1)
-    assert mirrored_chains(mean.problem, [mean.belief, mirror]) == [1]
+    assert mirrored(mean.problem, [mean.belief, mirror]).tolist() == [False, True]
 
 
 def test_divergences_are_reported(fit):
-    diverging = {"diverging": Variable((), np.eye(3, 400, dtype=bool))}
-    trace = Trace(fit.trace.posterior, sample_stats=diverging)
-    assert "3 divergences" in sampling_warnings(fit.problem, trace, [fit.belief])[0]
+    tree = fit.idata.isel(draw=slice(100))
+    tree["sample_stats"] = xr.Dataset(
+        {"diverging": (("chain", "draw"), np.eye(3, 100, dtype=bool))}
+    )
+    with pytest.warns(bc.ConvergenceWarning) as caught:
+        wrapped = bc.IBCC().wrap(tree, DATA)
+    assert "3 divergences" in str(caught[-1].message)
+    assert str(bc.diagnose(wrapped).findings["divergences"]) == wrapped.warnings[-1]
 
 
 def test_averaged_ratings_obey_the_law_of_total_variance():
     means = 1e9 + np.array([[1.0], [3.0]])
-    pooled = average([RatingBelief(mean=each, variance=np.array([2.0]), unit=1) for each in means])
+    pooled = BeliefAverage(
+        RatingBelief(mean=each, variance=np.array([2.0]), unit=1) for each in means
+    ).result()
     assert (pooled.mean.item(), pooled.variance.item()) == (1e9 + 2, 3.0)
 
 

@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 from support import annotations
 
 import bayescrowd as bc
-from bayescrowd.io.netcdf import FORMAT_VERSION
-from bayescrowd.io.tagged import tag, untag
-from bayescrowd.models.base import Model
-from bayescrowd.result.stored_fit import model_record
-from bayescrowd.saving import _rebuild
+from bayescrowd.modelling.base import Model
+from bayescrowd.storage.models import model_record
+from bayescrowd.storage.netcdf import FORMAT_VERSION
+from bayescrowd.storage.specs import rebuilt
+from bayescrowd.storage.tagged import tag, untag
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -86,7 +86,7 @@ def test_a_fit_of_ratings_comes_back_whole(path):
 def test_the_file_has_a_place_for_every_part_of_a_fit(saved):
     opened = bc.load(saved)
     assert all(hasattr(opened.data, slot) for slot in bc.Annotations.__slots__)
-    stored = {"model", "data", "known", "method", "belief", "trace", "warnings"}
+    stored = {"model", "data", "known", "method", "source", "warnings"}
     assert {field.name for field in fields(bc.Fit)} == stored
 
 
@@ -137,7 +137,7 @@ def test_every_built_in_model_is_rebuilt_from_its_settings():
     models = [each() for each in classes] + [e.paper() for e in classes if hasattr(e, "paper")]
     assert len(models) >= 8
     for model in models:
-        assert _rebuild(json.loads(json.dumps(model_record(model)))) == model
+        assert rebuilt(json.loads(json.dumps(model_record(model)))) == model
 
 
 def test_what_a_user_added_to_idata_or_cut_from_it_is_kept(data, path):
@@ -151,7 +151,7 @@ def test_what_a_user_added_to_idata_or_cut_from_it_is_kept(data, path):
     fit.save(path)
     opened = bc.load(path)
     assert_same_fit(opened, fit)
-    assert opened.trace.posterior["prevalence"].values.shape == (1, 1, 2)
+    assert opened.posterior["prevalence"].values.shape == (1, 1, 1)
 
 
 def test_a_fit_of_a_users_own_model_opens_without_its_code(data, path):
@@ -174,7 +174,7 @@ def test_a_fit_of_a_users_own_model_opens_without_its_code(data, path):
 def test_a_model_that_this_release_lacks_is_not_imported(saved, name):
     with h5py.File(saved, "r+") as file:
         record = json.loads(file["bayescrowd_fit"].attrs["model"])
-        file["bayescrowd_fit"].attrs["model"] = json.dumps(record | {"class": name})
+        file["bayescrowd_fit"].attrs["model"] = json.dumps(record | {"name": name})
     with pytest.warns(bc.DataWarning, match="cannot rebuild"):
         assert bc.load(saved).consensus["label"].tolist() == ["cat", "cat"]
     assert name not in sys.modules

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import bayescrowd as bc
-from bayescrowd.io.atomic import replacing
 from bayescrowd.io.spreadsheet import csv_text
+from bayescrowd.storage.atomic import replacing
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1+1", "\t=1+1"]
 

@@ -8,10 +8,10 @@ import numpy as np
 import pymc as pm
 import pytest
 from enumeration import TINY
-from support import public
+from support import draw_of, public
 
 import bayescrowd as bc
-from bayescrowd.inference.graph import INTERPRETED
+from bayescrowd.graphs.space import INTERPRETED
 
 DATA = bc.datasets.example()
 QUICK = {"compile_kwargs": {"mode": INTERPRETED}}
@@ -41,7 +41,7 @@ def test_pymc_predicts_and_scores_a_gibbs_trace(model):
     expected = ((first * second).sum(axis=2) @ fit.belief.prevalence).mean()
     assert (labels[..., 0] == labels[..., 1]).mean() == pytest.approx(expected, abs=0.02)
 
-    draw = fit.trace.draw(0, 0)
+    draw = draw_of(fit)
     responses = draw["confusion"][fit.problem.annotator, :, fit.problem.label].reshape(150, 5, 3)
     by_item = np.log(responses.prod(axis=1) @ draw["prevalence"])
     np.testing.assert_allclose(idata.log_likelihood["label"][0, 0], by_item)
@@ -49,7 +49,7 @@ def test_pymc_predicts_and_scores_a_gibbs_trace(model):
 
 def test_the_likelihood_sums_the_classes_out():
     fit = bc.IBCC().fit(TINY, known={1: "a"})
-    graph, draw, coded = fit.model.graph(fit.problem), fit.trace.draw(0, 0), fit.problem
+    graph, draw, coded = fit.model.graph(fit.problem), draw_of(fit), fit.problem
 
     def probability(rows):
         truths = np.array([truth for truth in product(range(3), repeat=6) if truth[1] == 0])

@@ -5,7 +5,7 @@ from enumeration import TINY, class_probabilities, log_polya
 from scipy import special, stats
 
 import bayescrowd as bc
-from bayescrowd.kernels.dirichlet import digamma
+from bayescrowd.models.cbcc.dirichlet import digamma
 
 MADE = bc.datasets.simulate_categories(400, 40, 6, 2, crowd={"expert": 0.6, "spammer": 0.4}, seed=0)
 MODEL = bc.CBCC(
@@ -57,10 +57,12 @@ def test_the_graph_has_the_stated_density():
         return total + sum(np.log(draw[free.name]).sum() for free in graph.model.free_RVs)
 
     means = [
-        {name: each.values[chain, :20].mean(axis=0) for name, each in fit.trace.posterior.items()}
+        {name: each.values[chain, :20].mean(axis=0) for name, each in fit.posterior.items()}
         for chain in range(2)
     ]
-    first, second = (graph.log_density(graph.position(at))[0] - by_hand(at) for at in means)
+    first, second = (
+        graph.space.log_density(graph.space.position(at))[0] - by_hand(at) for at in means
+    )
     assert first == pytest.approx(second, abs=1e-8)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from enumeration import TINY
 from scipy.special import softmax
-from support import annotations, public
+from support import annotations, draw_of, public
 
 import bayescrowd as bc
 
@@ -87,7 +87,7 @@ def test_gibbs_matches_importance_sampling_with_every_state_listed():
     np.testing.assert_allclose(fit.probabilities, exact.sum(axis=2), atol=0.015)
     np.testing.assert_allclose(fit.consensus["difficulty"], exact[..., 1].sum(axis=1), atol=0.015)
     for name, values in draws.items():
-        mean = fit.trace.posterior[name].values.mean(axis=(0, 1))
+        mean = fit.posterior[name].values.mean(axis=(0, 1))
         tolerance = 0.6 if name == "strength" else 0.025
         np.testing.assert_allclose(mean, np.tensordot(weights, values, 1), atol=tolerance)
 
@@ -117,14 +117,14 @@ def test_the_graph_s_gradient_averages_to_zero_over_gibbs_draws():
     forward = graph.evaluator({v.name: transforms[v].forward(v, *v.owner.inputs) for v in free})
     gradients = []
     for chain, step in product(range(2), range(0, 1500, 6)):
-        values = forward(fit.trace.draw(chain, step)).values()
-        gradients.append(graph.log_density(np.concatenate([np.ravel(v) for v in values]))[1])
+        values = forward(draw_of(fit, chain, step)).values()
+        gradients.append(graph.space.log_density(np.concatenate([np.ravel(v) for v in values]))[1])
     errors = np.std(gradients, axis=0) / np.sqrt(len(gradients))
     assert (np.abs(np.mean(gradients, axis=0)) < 4 * errors).all()
 
 
 def test_accuracy_counts_hard_items_as_the_graph_does(sampled):
-    draw = sampled.trace.draw(0, 0)
+    draw = draw_of(sampled)
     belief = sampled.model.graph(sampled.problem).belief(draw)
     np.testing.assert_allclose(draw["accuracy"], belief.accuracy)
     frame = DATA.frame
@@ -166,7 +166,7 @@ def test_with_one_label_an_item_the_point_fit_keeps_to_the_labels(name):
 
 def test_the_shortcuts_for_many_labels_reach_the_same_fit(monkeypatch):
     plain = bc.HardItems().fit(DATA).probabilities
-    monkeypatch.setattr("bayescrowd.models.hard_items_fit.MANY_LABELS", 0)
+    monkeypatch.setattr("bayescrowd.models.hard_items.kernel.MANY_LABELS", 0)
     assert np.abs(bc.HardItems().fit(DATA).probabilities - plain).to_numpy().mean() < 0.002
 
 
@@ -183,12 +183,12 @@ def test_one_more_label_moves_its_item_as_a_refit_would():
 
 
 def test_aggregate_keeps_only_the_draws_that_are_small(monkeypatch):
-    monkeypatch.setattr("bayescrowd.models.recommended.MOST_STORED", 100_000)
+    monkeypatch.setattr("bayescrowd.recommended.MOST_STORED", 100_000)
     fit = bc.aggregate(bc.datasets.example())
     assert (fit.model, fit.method) == (bc.HardItems(), "gibbs")
-    assert "confusion" not in fit.trace.posterior
+    assert "confusion" not in fit.posterior
     assert fit.belief.confusion.shape == (16, 3, 3)
-    monkeypatch.setattr("bayescrowd.models.recommended.MOST_WORK", 1)
+    monkeypatch.setattr("bayescrowd.recommended.MOST_WORK", 1)
     assert bc.aggregate(bc.datasets.example("ratings")).method == "map"
 
 

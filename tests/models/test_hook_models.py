@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from support import annotations
+from support import annotations, draw_of
 
 import bayescrowd as bc
 
@@ -22,7 +22,7 @@ def test_mace_recovers_competence_and_habits():
     guess = np.where(rng.random(len(WHO)) < 0.6, WHO % 3, rng.integers(3, size=len(WHO)))
     fit = fitted(bc.MACE(), np.where(rng.random(len(WHO)) < competence[WHO], truth[ITEM], guess))
     np.testing.assert_allclose(fit.annotators["competence"], competence, atol=0.1)
-    assert (fit.trace.draw(0, 0)["guess"].argmax(axis=1) == np.arange(PEOPLE) % 3).all()
+    assert (draw_of(fit)["guess"].argmax(axis=1) == np.arange(PEOPLE) % 3).all()
 
 
 def test_glad_recovers_ability_and_difficulty():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from enumeration import TINY, class_probabilities, log_polya
-from support import public
+from support import draw_of, public
 
 import bayescrowd as bc
 
@@ -14,12 +14,12 @@ SKEWED = bc.IBCC(prevalence={"b": 1, "a": 3, "c": 2}, annotators={"r": bc.Confus
 @pytest.mark.parametrize("model", [SKEWED, bc.IBCC.paper()], ids=["own priors", "paper"])
 def test_gibbs_matches_enumeration(model, known):
     fit = model.sample(TINY, known, draws=4000, chains=2)
-    prior = model.counts(fit.problem)
+    prior, classes = model.counts(fit.problem), model.resolved_class_prior(fit.problem).counts
     exact = class_probabilities(
-        fit.problem, prior.prevalence, lambda counts: log_polya(counts, prior.confusion).sum()
+        fit.problem, classes, lambda counts: log_polya(counts, prior.confusion).sum()
     )
     np.testing.assert_allclose(fit.probabilities, exact, atol=0.012)
-    prevalence = (prior.prevalence + exact.sum(axis=0)) / (prior.prevalence.sum() + 6)
+    prevalence = (classes + exact.sum(axis=0)) / (classes.sum() + 6)
     drawn = fit.idata.posterior["prevalence"].mean(["chain", "draw"])
     np.testing.assert_allclose(drawn, prevalence, atol=0.012)
 
@@ -40,10 +40,10 @@ def test_one_coin_gibbs_matches_enumeration():
 )
 def test_the_kernel_finds_the_mode_of_the_graph(model):
     fit = model.fit(MADE.data, known=MADE.data.gold[:5])
-    graph, draw = model.graph(fit.problem), fit.trace.draw(0, 0)
-    position = graph.position(draw)
-    assert np.abs(graph.log_density(position)[1]).max() < 1e-4
-    assert np.abs(graph.log_density(position * 1.05)[1]).max() > 1e-2
+    graph, draw = model.graph(fit.problem), draw_of(fit)
+    position = graph.space.position(draw)
+    assert np.abs(graph.space.log_density(position)[1]).max() < 1e-4
+    assert np.abs(graph.space.log_density(position * 1.05)[1]).max() > 1e-2
     for name, (_, values) in graph.belief(draw).variables().items():
         np.testing.assert_allclose(values, getattr(fit.belief, name), atol=1e-9)
 
@@ -82,13 +82,12 @@ def test_the_default_prior_expects_the_same_accuracy_at_any_class_count():
 
 def test_priors_go_by_name():
     frame = pd.DataFrame(np.arange(1, 10).reshape(3, 3), list("cab"), list("bca"))
-    prior = bc.IBCC(annotators={"q": frame}, prevalence={"c": 3, "a": 1, "b": 2}).counts(
-        TINY.problem()
-    )
+    model = bc.IBCC(annotators={"q": frame}, prevalence={"c": 3, "a": 1, "b": 2})
+    prior = model.counts(TINY.problem())
     assert prior.confusion[1].tolist() == frame.loc[list("abc"), list("abc")].to_numpy().tolist()
     assert prior.confusion[0, 0].tolist() == [6, 1, 1]
-    assert prior.prevalence.tolist() == [1, 2, 3]
-    assert "confusion['r'] ~ Dirichlet(2 on the true class, 3 spread" in str(SKEWED)
+    assert model.resolved_class_prior(TINY.problem()).counts.tolist() == [1, 2, 3]
+    assert "confusion['r'] ~ Dirichlet([[2, 1.5, 1.5], [1.5, 2, 1.5]" in str(SKEWED)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from support import annotations, public
 
 import bayescrowd as bc
 from bayescrowd.datasets import simulate_ratings
-from bayescrowd.models.rating_belief import competence
+from bayescrowd.kinds.ratings.conversion import competence
 
 AFFECT = [f"affect-{e}" for e in ("anger", "disgust", "fear", "joy", "sadness", "surprise")]
 SHORT = {"draws": 300, "chains": 2, "tune": 50, "keep": ["truth"]}
@@ -105,8 +105,8 @@ def test_adversaries_reflect_about_the_scale_and_not_about_skewed_ratings():
 
 def test_a_loose_scale_prior_does_not_let_the_published_truth_run_away(mixed):
     for fit in bc.MCBS.paper(40).fit(mixed), bc.MCBS.paper(40).sample(mixed, **SHORT):
-        assert fit.trace.posterior["truth"].values.min() >= 0
-        assert fit.trace.posterior["truth"].values.max() <= 100
+        assert fit.posterior["truth"].values.min() >= 0
+        assert fit.posterior["truth"].values.max() <= 100
         assert bc.evaluate(fit)["mae"] < 20
 
 
@@ -119,7 +119,7 @@ def test_the_fit_does_not_stay_at_the_middle_of_the_scale(model, mixed):
 def test_no_chain_is_mirrored(model):
     data = simulate_ratings(40, 10, crowd={"adversary": 4, "ordinary": 6}).data
     fit = model.sample(data, **SHORT | {"chains": 16, "draws": 150})
-    for chain in fit.trace.posterior["truth"].values.mean(axis=1):
+    for chain in fit.posterior["truth"].values.mean(axis=1):
         assert np.corrcoef(chain, data.gold)[0, 1] > 0.9
 
 

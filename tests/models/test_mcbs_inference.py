@@ -7,11 +7,12 @@ import pymc as pm
 import pytensor
 import pytest
 from scipy import stats
-from support import annotations
+from support import annotations, draw_of
 
 import bayescrowd as bc
+from bayescrowd.core.draws import each_draw
 from bayescrowd.datasets import simulate_ratings
-from bayescrowd.inference.graph import INTERPRETED
+from bayescrowd.graphs.space import INTERPRETED
 
 both = pytest.mark.parametrize("model", [bc.MCBS(), bc.MCBS.paper()], ids=["default", "paper"])
 
@@ -38,7 +39,7 @@ def gradient_function(model, jacobian):
 def test_the_graphs_gradient_vanishes_at_the_published_mode():
     data = simulate_ratings(100, 8, crowd={"ordinary": 3, "adversary": 1}, seed=2).data
     model, known = bc.MCBS.paper(40), data.gold[:20]
-    draw = model.fit(data, known).trace.draw(0, 0)
+    draw = draw_of(model.fit(data, known))
     gradients = gradient_function(model.build(data, known), jacobian=False)(draw)
     assert max(np.abs(gradient).max() for _, gradient in gradients.values()) < 0.01
 
@@ -61,9 +62,9 @@ def test_gibbs_draws_satisfy_the_graphs_score_identities(model, known):
         small.frame, scale=(0, 130), items=range(11), annotators=[*small.annotators, "idle"]
     )
     truth = small.gold[:known] + 9 if known else None
-    trace = model.sample(data, truth, draws=1200, chains=1).trace
+    posterior = model.sample(data, truth, draws=1200, chains=1).posterior
     evaluate = gradient_function(model.build(data, truth), jacobian=True)
-    found = [evaluate(trace.draw(0, draw)) for draw in range(1200)]
+    found = list(map(evaluate, each_draw(posterior)))
     for name in found[0]:
         values, gradients = np.array([each[name] for each in found]).swapaxes(0, 1)
         for statistic in gradients, (values - values.mean(axis=0)) * gradients + 1:
@@ -141,7 +142,7 @@ def test_the_graph_reads_a_gibbs_trace_as_the_kernel_does(model):
     wrapped = model.wrap(fit.idata, data, known)
     np.testing.assert_allclose(wrapped.consensus, fit.consensus, rtol=0.1)
     np.testing.assert_allclose(wrapped.annotators, fit.annotators, atol=0.02)
-    graph, draw = model.graph(fit.problem), fit.trace.draw(0, 7)
+    graph, draw = model.graph(fit.problem), draw_of(fit, 0, 7)
     derived = {each.name: each for each in graph.model.deterministics}
     assert set(draw) == {*derived, *(each.name for each in graph.model.free_RVs)}
     for name, values in graph.evaluator(derived)(draw).items():

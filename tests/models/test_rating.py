@@ -5,6 +5,7 @@ import pymc as pm
 import pytest
 from scipy import stats
 from scipy.optimize import minimize
+from support import draw_of
 
 import bayescrowd as bc
 from bayescrowd.datasets import simulate_ratings
@@ -39,7 +40,7 @@ def test_the_fit_is_the_mode_with_the_percepts_integrated_out(fit):
         likelihood = stats.multivariate_normal.logpdf(fit.problem.label, mean, covariance)
         return -likelihood - stats.norm.logpdf(at, [1, 1, 1, 1, -1]).sum()
 
-    draw = fit.trace.draw(0, 0)
+    draw = draw_of(fit)
     expected = minimize(cost, [1, 1, 1, 1, -1]).x
     np.testing.assert_allclose([*draw["tilt"], np.log(draw["blur"])], expected, atol=1e-3)
     assert bc.evaluate(fit)["correlation"] > 0.9
@@ -47,7 +48,7 @@ def test_the_fit_is_the_mode_with_the_percepts_integrated_out(fit):
 
 
 def test_beliefs_and_log_likelihoods_are_the_closed_forms_in_the_users_units(fit):
-    problem, draw = fit.problem, fit.trace.draw(0, 0)
+    problem, draw = fit.problem, draw_of(fit)
     mean, covariance, with_truth = joint(problem, draw["tilt"], draw["blur"])
     precision, error = np.linalg.inv(covariance), problem.label - mean
     shift = np.bincount(problem.item, with_truth * (precision @ error))

@@ -5,6 +5,7 @@ import arviz as az
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
+from support import draw_of
 
 import bayescrowd as bc
 from bayescrowd.workflow import likelihood
@@ -58,7 +59,7 @@ def test_transposing_holds_only_a_block(monkeypatch):
 
 
 def test_a_point_that_no_draw_moves_keeps_its_value():
-    elpd, _, penalty = likelihood._smoothed(np.full((1, 100), -2.0))
+    elpd, _, penalty = likelihood._leave_out(np.full((1, 100), -2.0))
     np.testing.assert_allclose([elpd[0], penalty[0]], [-2, 0], atol=1e-12)
 
 
@@ -66,7 +67,7 @@ def test_the_density_of_ratings_is_in_the_users_units():
     data = bc.datasets.simulate_ratings(30, 4, 3, (100, 900), crowd={"ordinary": 1}).data
     model = bc.MCBS(tails=None, adversary=0)
     fit, frame = model.fit(data), data.frame
-    draw, units = fit.trace.draw(0, 0), model.units(fit.problem)
+    draw, units = draw_of(fit), model.units(fit.problem)
     centre = units.from_standard(draw["item_mean"])
     expected = []
     for _, rows in frame.groupby("item"):

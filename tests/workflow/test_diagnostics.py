@@ -4,19 +4,21 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
-from support import public, table
+from support import public, table, with_trace
 
 import bayescrowd as bc
-from bayescrowd.result import Variable
 
 
 def with_draws(fit, **changes):
-    posterior = dict(fit.trace.posterior)
+    """As if the last chain had been sampled so, by the user."""
+    changed = {name: fit.posterior[name].copy() for name in changes}
     for name, change in changes.items():
-        values = posterior[name].values.copy()
-        values[-1] = change(values[-1])
-        posterior[name] = Variable(posterior[name].dims, values)
-    return replace(fit, trace=replace(fit.trace, posterior=posterior))
+        changed[name][-1] = change(changed[name].to_numpy()[-1])
+    tree = with_trace(fit, posterior=changed).idata.isel(draw=slice(None, None, 5))
+    with pytest.warns(bc.ConvergenceWarning) as caught:
+        wrapped = fit.model.wrap(tree, fit.data)
+    assert str(caught[0].message).startswith("Chains [3] sit in a mirrored mode")
+    return wrapped
 
 
 def findings(*frames, known=None, model=None, **keywords):
@@ -70,19 +72,19 @@ def test_a_chain_with_a_mirrored_sign(panel_fit):
 
 
 def test_one_sticky_entry_among_many_lowers_the_ess(crowd_fit):
-    dims, values = crowd_fit.trace.posterior["confusion"]
-    values = values.copy()
-    values[:, :, 7, 1, 2] = values[:, ::25, 7, 1, 2].repeat(25, axis=1)
-    trace = replace(crowd_fit.trace, posterior={"confusion": Variable(dims, values)})
-    assert bc.diagnose(replace(crowd_fit, trace=trace)).findings["ess"].names == ("confusion",)
+    draws = crowd_fit.posterior["confusion"].copy()
+    draws[:, :, 7, 1, 2] = draws.to_numpy()[:, ::25, 7, 1, 2].repeat(25, axis=1)
+    sticky = with_trace(crowd_fit, posterior={"confusion": draws})
+    assert bc.diagnose(sticky).findings["ess"].names == ("confusion",)
 
 
-def test_divergences_and_an_unsettled_point_fit(tiny, tiny_fit):
-    diverging = Variable((), np.arange(4000).reshape(4, -1) < 3)
-    trace = replace(tiny_fit.trace, sample_stats={"diverging": diverging})
-    found = bc.diagnose(replace(tiny_fit, trace=trace))
+def test_divergences_and_an_unsettled_point_fit(tiny, tiny_fit, monkeypatch):
+    diverging = ("chain", "draw"), np.arange(4000).reshape(4, -1) < 3
+    found = bc.diagnose(with_trace(tiny_fit, sample_stats={"diverging": diverging}))
     assert (found.divergences, list(found.findings)) == (3, ["divergences"])
-    unsettled = replace(bc.IBCC().fit(tiny), warnings=("The fit had not settled.",))
+    monkeypatch.setattr("bayescrowd.inference.solver.Solver.max_sweeps", 1)
+    with pytest.warns(bc.ConvergenceWarning):
+        unsettled = bc.IBCC().fit(tiny)
     assert list(bc.diagnose(unsettled).findings) == ["not_settled"]
 
 
@@ -128,5 +130,5 @@ def test_unanimous_ratings_overturned():
     fit = bc.Mean().fit(bc.datasets.simulate_ratings(crowd={"expert": 1}).data)
     mean, top = fit.belief.mean.copy(), fit.belief.mean.argmax()
     mean[top] = 10
-    found = bc.diagnose(replace(fit, belief=replace(fit.belief, mean=mean))).findings
+    found = bc.diagnose(with_trace(fit, belief={"mean": ("item", mean)})).findings
     assert found["unanimous_overturned"].names == (top,)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
-from support import annotations
+from support import annotations, draw_of
 
 import bayescrowd as bc
 
@@ -20,7 +20,7 @@ def test_predictions_are_the_exact_posterior_for_old_and_new_annotators(
 
 def test_an_items_difficulty_is_integrated_out(tiny):
     fit = bc.GLAD().fit(tiny)
-    draw = fit.trace.draw(0, 0)
+    draw = draw_of(fit)
     difficulty = np.exp(0.5 * norm.ppf((np.arange(2000) + 0.5) / 2000))
     right = 1 / (1 + np.exp(-draw["ability"][:, None] / difficulty))
     joint = draw["prevalence"] * [(1 - right).prod(axis=0).mean(), right.prod(axis=0).mean()]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import bayescrowd as bc
-from bayescrowd.workflow.conduct import PRIOR, conduct
+from bayescrowd.core.kind import SCREENING_PRIOR
+from bayescrowd.workflow.reports import screen_annotators
 
 
 def assert_told_apart(probabilities, kind):
@@ -26,10 +27,10 @@ def test_spammers_and_adversaries_are_found(request, name):
 @pytest.mark.parametrize(
     "model", [bc.MajorityVote(), bc.OneCoin(), bc.Mean()], ids=lambda m: m.name
 )
-def test_conduct_needs_no_draws_and_no_model_of_it(crowd, panel, model):
+def test_screening_needs_no_draws_and_no_model_of_it(crowd, panel, model):
     simulated = crowd if model.kind == "categories" else panel
     fit = model.fit(simulated.data)
-    assert_told_apart(conduct(fit.problem, fit.belief, 0)[:, 1:], simulated.annotators["kind"])
+    assert_told_apart(screen_annotators(fit)[:, 1:], simulated.annotators["kind"])
 
 
 def test_intervals_cover_the_simulated_accuracy(crowd, crowd_fit):
@@ -46,7 +47,9 @@ def test_a_point_fit_has_communities_but_no_intervals(crowd):
     assert report["lower"].isna().all()
     assert (report["community"].iloc[0], report["community"].iloc[-1]) == (0, 1)
     assert report["community_probability"].between(0.5, 1).all()
-    np.testing.assert_allclose(report.loc["new", ["spammer", "adversary"]].tolist(), PRIOR[1:])
+    np.testing.assert_allclose(
+        report.loc["new", ["spammer", "adversary"]].tolist(), SCREENING_PRIOR[1:]
+    )
 
 
 def test_doubtful_items_come_first_and_are_more_often_wrong(crowd_fit):

@@ -9,9 +9,9 @@ import typer
 import bayescrowd as bc
 from bayescrowd.cli.choices import model_named
 from bayescrowd.cli.fitting import Fitting, OneModel, headline, scores
+from bayescrowd.cli.html_report import write_report
 from bayescrowd.cli.outputs import PAGE, SAVED, TABLE, check_outputs
 from bayescrowd.cli.reading import Reading
-from bayescrowd.cli.report import write_report
 from bayescrowd.cli.sources import LABELS_HELP, input_paths, labels_from
 from bayescrowd.cli.terminal import Terminal
 

@@ -61,12 +61,11 @@ def compare(
 
 def _comparable(names: list[str] | None, data: "bc.Annotations") -> dict[str, Any]:
     """Refuse now what `compare` would refuse after all the fitting."""
-    from bayescrowd.models.base import GraphModel
-    from bayescrowd.models.recommended import recommended
+    from bayescrowd.recommended import recommended
 
     models = {name: model_named(name) for name in names or USUAL[recommended(data).kind]}
     for name, model in models.items():
-        if not isinstance(model, GraphModel):
+        if not model.has_graph:
             raise ValueError(
                 f"{name} does not say how labels arise, so it cannot predict them. Leave it out; "
                 "`bayescrowd aggregate` scores any model against gold."

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 import bayescrowd as bc
-from bayescrowd.io.netcdf import FORMAT_VERSION
+from bayescrowd.storage.netcdf import FORMAT_VERSION
 
 labels = pd.DataFrame(
     {"item": [7, 7, "007", "007"], "annotator": ["a1", "a2"] * 2, "label": ["cat"] * 3 + ["dog"]}

@@ -1,0 +1,57 @@
+"""Check the side data that a user gives, and put it in step with the labels."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from bayescrowd.errors import some
+
+STANDARD_COLUMNS = ("item", "annotator", "label")
+
+
+def covariate_columns(
+    frame: pd.DataFrame, names: Hashable | Iterable[Hashable] | None, roles: Mapping[str, Any]
+) -> pd.DataFrame:
+    """The columns that `covariates=` names. `roles` gives the columns that are taken."""
+    if isinstance(names, pd.DataFrame | pd.Series):
+        raise ValueError("covariates= takes the names of columns. Add them to the table of labels.")
+    if names is None:
+        return pd.DataFrame(index=frame.index)
+    listed: list[Any] = list(dict.fromkeys(names if pd.api.types.is_list_like(names) else [names]))  # type: ignore[arg-type]
+    if absent := [name for name in listed if name not in frame]:
+        raise ValueError(
+            f"The table has no column {some(absent)}. Its columns are {some(frame, 30)}: choose "
+            "with covariates=."
+        )
+    for role, column in roles.items():
+        if column in listed:
+            raise ValueError(f"{column!r} is the {role} column. Take it out of covariates=.")
+    if clashing := [name for name in listed if name in STANDARD_COLUMNS]:
+        raise ValueError(f"A covariate cannot be called {some(clashing)}. Rename that column.")
+    return frame[listed].infer_objects()
+
+
+def aligned(table: pd.DataFrame | None, ids: pd.Index) -> pd.DataFrame | None:
+    """A row for each id, which is empty if the table lacks it. Other rows are not used."""
+    if table is None:
+        return None
+    role = ids.name
+    if isinstance(table, pd.Series) and table.name is not None:
+        table = table.to_frame()
+    if not isinstance(table, pd.DataFrame):
+        raise ValueError(
+            f"{role}_data= takes a DataFrame indexed by {role}, not {type(table).__name__}."
+        )
+    if role in table.columns:
+        table = table.set_index(role)
+    table = table[table.index.astype(object).isin(ids.astype(object))]
+    if len(ids) and not len(table):
+        raise ValueError(
+            f"{role}_data names none of the {role}s, which look like {some(ids, 3)}. Index it by "
+            f"{role}, with ids of the same type."
+        )
+    if table.index.has_duplicates:
+        twice = table.index[table.index.duplicated()].unique()
+        raise ValueError(f"{role}_data has two rows for {some(twice)}. Keep one row an {role}.")
+    return table.infer_objects().reindex(ids)

@@ -1,0 +1,115 @@
+"""What a kind of label must do. Code outside `kinds/` asks this, and never which kind it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.core.belief import Belief
+from bayescrowd.core.problem import Problem
+
+type KindName = Literal["categories", "ratings"]
+
+# Before any label, the probabilities that an annotator is honest, a spammer and an adversary.
+SCREENING_PRIOR = np.array([0.85, 0.1, 0.05])
+
+
+class Kind(ABC):
+    """One kind of label, with its classes or its scale."""
+
+    name: ClassVar[KindName]
+    belief: ClassVar[type[Belief]]
+    level_of_measurement: ClassVar[Literal["nominal", "interval"]]
+    mirror_finding: ClassVar[tuple[str, str]]
+    """What `diagnose` calls a chain in a mirror image of the truth, and how it words that."""
+    consensus_columns: ClassVar[tuple[str, str]]
+    """The columns of the consensus that hold the estimate and its doubt."""
+    recovery_metric: ClassVar[str]
+    """The metric that is 1 for a perfect consensus."""
+    loo_draws: ClassVar[int]
+    """How many draws leave-one-out uses by default."""
+    predicts_with_old_labels: ClassVar[bool] = False
+    """Whether the graph sums out a state of each annotator, which only their labels can tell."""
+
+    classes: Any = None
+    scale: tuple[float, float] | None = None
+
+    # Coding
+
+    @property
+    def coords(self) -> dict[str, pd.Index]:
+        """The names along the dimensions that this kind adds."""
+        return {}
+
+    @abstractmethod
+    def unknown(self, n_items: int) -> np.ndarray:
+        """A `Problem.known` that gives away no item."""
+
+    @abstractmethod
+    def is_known(self, known: np.ndarray) -> np.ndarray:
+        """Which entries of a `Problem.known` hold a value."""
+
+    @abstractmethod
+    def spelled(self, values: pd.Index, name: str) -> pd.Index:
+        """True values as the labels spell them. `name` is the keyword that gave them."""
+
+    @abstractmethod
+    def encode(self, values: pd.Series) -> np.ndarray:
+        """Spelled values as labels are coded. One in no class gets a code past the last."""
+
+    @abstractmethod
+    def decode(self, codes: np.ndarray) -> Any:
+        """Coded labels as the user gave them."""
+
+    @abstractmethod
+    def encode_answer(self, label: Any) -> float:
+        """The code of one answer as it was typed, or an error."""
+
+    @abstractmethod
+    def are_codes(self, values: np.ndarray) -> bool:
+        """Whether these can all be coded labels."""
+
+    @abstractmethod
+    def covering(self, values: Iterable[Any]) -> "Kind":
+        """This kind, with room for some more true values."""
+
+    @abstractmethod
+    def describe(self, label: np.ndarray) -> list[str]:
+        """Lines for the summary of the data."""
+
+    # Graph
+
+    @abstractmethod
+    def graph(self, model: Any, problem: Problem) -> Any:
+        """The `Graph` that a model's hooks declare."""
+
+    # Judging a fit
+
+    @abstractmethod
+    def naive_estimates(self, problem: Problem) -> np.ndarray:
+        """A belief's `estimates` with no model: each item's vote shares or mean rating."""
+
+    @abstractmethod
+    def is_mirrored(self, estimates: np.ndarray, reference: np.ndarray) -> bool:
+        """Whether estimates run against others, by a permutation or a change of sign."""
+
+    @abstractmethod
+    def unanimity(self, problem: Problem, belief: Any) -> tuple[np.ndarray, np.ndarray]:
+        """By item: whether its labels all agree, and whether the consensus goes against them."""
+
+    @abstractmethod
+    def statistics(self, problem: Problem) -> dict[str, Any]:
+        """Each `Statistic` that predictive checks look at."""
+
+    @abstractmethod
+    def screen(self, problem: Problem, belief: Any, rows: np.ndarray) -> np.ndarray:
+        """By annotator, the probabilities of being honest, a spammer and an adversary.
+
+        They are judged on the marked rows, against what the others say of the same items.
+        """
+
+    @abstractmethod
+    def item_report(self, problem: Problem, belief: Any, gold: pd.Series | None) -> pd.DataFrame:
+        """The consensus with each item's `doubt`, and how its gold stands up."""

@@ -1,1 +1,0 @@
-"""Kernels of the hard-item model. Their matrices are indexed (annotator, given, perceived)."""

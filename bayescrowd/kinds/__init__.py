@@ -1,0 +1,1 @@
+"""All that differs between categories and ratings, in one folder each."""

@@ -1,0 +1,1 @@
+"""Labels that are classes. `kind.Categories` is the way in."""

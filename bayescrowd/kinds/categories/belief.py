@@ -1,0 +1,144 @@
+"""Belief about categories, and its metrics."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bayescrowd.core.belief import Belief, along, modelled
+from bayescrowd.core.problem import Problem
+
+MATRIX_DIMS = ("annotator", "true_class", "given_class")
+LOG_LOSS_FLOOR = 1e-6
+RELIABILITY_BINS = 10
+
+
+@dataclass(eq=False, kw_only=True)
+class ClassBelief(Belief):
+    """Belief about categories.
+
+    Attributes
+    ----------
+    probabilities
+        P(class) for each item.
+    prevalence
+        The share of each class.
+    confusion
+        P(given class | true class) for each annotator, on an item of unknown difficulty.
+    accuracy
+        The chance that each annotator is right.
+    """
+
+    probabilities: np.ndarray = along("item", "class")
+    prevalence: np.ndarray = along("class")
+    confusion: np.ndarray | None = along(*MATRIX_DIMS, default=None)
+    accuracy: np.ndarray | None = along("annotator", default=None)
+
+    skill_name = "accuracy"
+    item_rule = "discounted-entropy"
+    typical = staticmethod(np.mean)
+
+    @property
+    def estimates(self) -> np.ndarray:
+        return self.probabilities
+
+    def item_columns(self, problem: Problem) -> dict[str, Any]:
+        top = leaders(self.probabilities)
+        first = top.argmax(axis=1)
+        return {
+            "label": problem.classes.take(first),
+            "confidence": row_maxima(self.probabilities),
+            "entropy": entropy(self.probabilities),
+            "tied": first != top.shape[1] - 1 - top[:, ::-1].argmax(axis=1),
+        }
+
+    def annotator_columns(self, problem: Problem) -> dict[str, Any]:
+        if self.accuracy is not None:
+            return {"accuracy": self.accuracy}
+        agrees = shares(leaders(self.probabilities))[problem.item, problem.label]
+        count = problem.workloads
+        agreed = np.bincount(problem.annotator, agrees, len(count))
+        return {"accuracy": agreed / np.where(count > 0, count, np.nan)}
+
+    def scores(self, items: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+        probabilities = self.probabilities[items]
+        right, sizes = credit(probabilities, truth), np.bincount(truth)
+        _, confidence, earned = reliability_bins(probabilities, truth)
+        at_truth = np.maximum(_at_truth(probabilities, truth), LOG_LOSS_FLOOR)
+        return {
+            "accuracy": right.mean(),
+            "average_recall": (np.bincount(truth, right)[sizes > 0] / sizes[sizes > 0]).mean(),
+            "log_loss": abs(np.log(at_truth).mean()),
+            "ece": np.abs(confidence - earned).sum() / len(truth),
+        }
+
+    def distance(self, other: Self) -> float:
+        return np.abs(self.probabilities - other.probabilities).sum(axis=1).mean() / 2
+
+    def uncertainty(self, items: np.ndarray) -> np.ndarray:
+        return entropy(self.probabilities[items])
+
+    def information(self, items: np.ndarray, annotators: np.ndarray) -> np.ndarray:
+        from bayescrowd.kernels.information import class_information
+
+        pairs = items.astype(np.int64), annotators.astype(np.int64)
+        return class_information(self.probabilities, modelled(self.confusion), *pairs)
+
+    def take_in(self, item: int, annotator: int, label: Any) -> None:
+        weights = self.probabilities[item] * modelled(self.confusion)[annotator, :, label]
+        self.probabilities[item] = shares(weights)
+
+    def item_moments(self) -> np.ndarray:
+        return self.probabilities
+
+    def about_other_items(self, mean: np.ndarray, variance: np.ndarray) -> Self:
+        return type(self)(probabilities=mean, prevalence=self.prevalence)
+
+
+def shares(counts: np.ndarray) -> np.ndarray:
+    """Scale the last axis to sum to 1."""
+    return counts / (counts @ np.ones(counts.shape[-1]))[..., None]
+
+
+def draw_dirichlet(rng: np.random.Generator, counts: np.ndarray) -> np.ndarray:
+    """One Dirichlet draw for each row. Small counts can give exactly 0, which has no log."""
+    return shares(np.maximum(rng.standard_gamma(counts), 1e-300))
+
+
+def expected_accuracy(prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarray:
+    """The chance that each annotator gives a random item its true class."""
+    return confusion.diagonal(axis1=-2, axis2=-1) @ prevalence
+
+
+def entropy(probabilities: np.ndarray) -> np.ndarray:
+    """Shannon entropy in nats, along the last axis."""
+    return np.abs(np.vecdot(probabilities, np.log(np.maximum(probabilities, 1e-300))))
+
+
+def leaders(probabilities: np.ndarray) -> np.ndarray:
+    """Mark each item's most probable classes. Rounding error does not break a tie."""
+    return probabilities >= row_maxima(probabilities)[:, None] - 1e-9
+
+
+def row_maxima(table: np.ndarray) -> np.ndarray:
+    """`table.max(axis=1)`, several times as fast when rows are short."""
+    return table[np.arange(len(table)), table.argmax(axis=1)]
+
+
+def credit(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """1 for each item whose consensus is right, 0 if wrong, and a share in a tie."""
+    top = leaders(probabilities)
+    return _at_truth(top, truth) / (top @ np.ones(top.shape[1]))
+
+
+def reliability_bins(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Three rows with an entry for each bin of confidence: items, summed confidence and credit."""
+    confidence = row_maxima(probabilities)
+    bins = np.minimum((confidence * RELIABILITY_BINS).astype(int), RELIABILITY_BINS - 1)
+    sums = (None, confidence, credit(probabilities, truth))
+    return np.array([np.bincount(bins, each, RELIABILITY_BINS) for each in sums])
+
+
+def _at_truth(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    has_column = truth < table.shape[1]
+    return table[np.arange(len(truth)), truth * has_column] * has_column

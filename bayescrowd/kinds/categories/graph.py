@@ -1,0 +1,199 @@
+"""Build the whole PyMC graph of a categorical model from its response probabilities."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayescrowd.core.belief import Belief, Variable
+from bayescrowd.core.draws import Unit
+from bayescrowd.core.problem import Problem
+from bayescrowd.core.side_data import AnySideData
+from bayescrowd.graphs.crowd import Tensor
+from bayescrowd.graphs.graph import Graph, choose, log_sum
+from bayescrowd.graphs.space import Point
+from bayescrowd.kinds.categories.belief import MATRIX_DIMS, ClassBelief, leaders
+from bayescrowd.kinds.categories.looks import Looks
+
+_RESPONSE_SHAPE = (
+    "log_response must return log probabilities of the shape (annotation, true class, given "
+    "class). Index your variables with crowd.annotator or crowd.item."
+)
+_PRIOR_SHAPE = "class_prior must return probabilities of the shape (class,) or (item, class)."
+
+
+class CategoricalGraph(Graph):
+    """truth ~ Categorical(class prior) for each item, summed out; label ~ response[truth]."""
+
+    def __init__(self, spec: Any, problem: Problem) -> None:
+        if problem.n_classes < 2:
+            raise ValueError("A graph needs at least two classes. Declare them with classes=.")
+        super().__init__(problem)
+        crowd, size = self.crowd, problem.n_classes
+        with self.model:
+            label = crowd.follow("label_code", lambda each: each.label, "annotation")
+            known = crowd.follow("known_code", lambda each: each.known, "item")[:, None]
+            self.class_prior = _as_tensor(spec.class_prior(crowd), (1, 2), spec, _PRIOR_SHAPE)
+            response = spec.log_response(crowd)
+            looks = response if isinstance(response, Looks) else None
+            if looks is None:
+                response = _as_tensor(response, (2, 3), spec, _RESPONSE_SHAPE)
+                response = pt.broadcast_to(response, (crowd.annotator.shape[0], size, size))
+                look_chances = pt.eye(size)
+            else:
+                response, look_chances = looks.log_response, pt.as_tensor(looks.easy + looks.hard)
+            self.declared = [self.class_prior, response, look_chances]
+
+            # Where only the annotator matters, one row each is far less work than one a label.
+            if crowd.sources(response) <= {"annotator"}:
+                table, row = crowd.by_annotator(response), crowd.annotator
+                confusion = pt.exp(table)
+            else:
+                table, row = response, pt.arange(crowd.item.shape[0])
+                confusion = crowd.by_annotator(pt.exp(response))
+            if not isinstance(problem.side, AnySideData):
+                self._require_probabilities(spec.name, table, confusion, look_chances)
+
+            prior = self.class_prior * ((known < 0) | pt.eq(known, np.arange(size)))
+            # A known class rules some states out, and a log of 0 would have no gradient.
+            if looks is None:
+                ruled_out = (known >= 0) & pt.neq(known, np.arange(size))
+                log_prior = pt.log(self.class_prior + 1e-300) + pt.where(ruled_out, -np.inf, 0.0)
+            else:
+                log_prior = pt.log(prior @ look_chances + 1e-300)
+                confusion = (look_chances[:, :, None] * confusion[:, None]).sum(axis=2)
+            self._extras = self.own_columns()
+            self._extras.pop("accuracy", None)
+            standard = self._name_standard_terms(confusion)
+            pm.CustomDist(
+                "label",
+                log_prior,
+                table,
+                row,
+                crowd.item,
+                logp=_log_probability,
+                random=_simulate,
+                signature="(i,t),(r,t,g),(n),(n)->(n)",
+                dtype="int64",
+                observed=label,
+                dims="annotation",
+            )
+
+        own, joint = _log_joint(label, log_prior, table, row, crowd.item)
+        by_item, without_own = log_sum(joint), joint[crowd.item] - own
+        self.log_likelihood = {
+            "item": by_item - log_sum(log_prior),
+            "annotation": by_item[crowd.item] - log_sum(without_own),
+        }
+        self._given_others = {"log_prior": without_own, "table": table, "row": row}
+        probabilities = pt.exp(joint - by_item[:, None])
+        if looks is not None:
+            evidence = probabilities / pt.exp(log_prior)
+            self._extras["difficulty"] = (("item",), (prior * (evidence @ looks.hard.T)).sum(1))
+            probabilities = prior * (evidence @ look_chances.T)
+        self.summary = {name: tensor for name, (_, tensor) in self._extras.items()}
+        self.summary |= {"probabilities": probabilities, **standard}
+
+    def _name_standard_terms(self, confusion: Tensor) -> dict[str, Tensor]:
+        """Add to the trace those that the hooks have not named."""
+        prevalence = pt.atleast_2d(self.class_prior).mean(axis=0)
+        accuracy = (confusion * np.eye(self.crowd.n_classes)).sum(axis=-1) @ prevalence
+        terms = {"prevalence": prevalence, "confusion": confusion, "accuracy": accuracy}
+        for name, dims in zip(terms, ("class", MATRIX_DIMS, "annotator"), strict=True):
+            if name not in self.model.named_vars:
+                pm.Deterministic(name, terms[name], dims=dims)
+        return terms
+
+    def _require_probabilities(
+        self, name: str, table: Tensor, confusion: Tensor, look_chances: Tensor
+    ) -> None:
+        """Try the hooks away from the initial point, where logits can pass for probabilities."""
+        free, crowd = set(self.model.free_RVs), self.crowd
+        draw = pm.initial_point.make_initial_point_fn(
+            model=self.model, jitter_rvs=free, return_transformed=False
+        )(0)
+        sums = {
+            "response": pt.concatenate([pt.exp(table).sum(axis=-1), confusion.sum(axis=-1)]),
+            "looks": look_chances.sum(axis=-1),
+        }
+        try:
+            with np.errstate(all="ignore"):
+                found = self.evaluator(sums | {"prior": self.class_prior})(draw)
+        except (ValueError, IndexError, AssertionError) as error:
+            raise ValueError(
+                f"The shapes in {name} do not fit together ({str(error).splitlines()[0]}). "
+                f"{_RESPONSE_SHAPE} {_PRIOR_SHAPE}"
+            ) from error
+        prior, size = found["prior"], crowd.n_classes
+        if prior.shape not in ((size,), (1, size), (len(crowd.items), size)):
+            raise ValueError(f"{name}.{_PRIOR_SHAPE} It has the shape {prior.shape}.")
+        if (prior < 0).any() or _differs_from_one(prior.sum(axis=-1)):
+            raise ValueError(
+                f"{name}.class_prior must return probabilities, but they are negative or do not "
+                "sum to 1 over the classes. If they are logits, use pm.math.softmax(x, axis=-1)."
+            )
+        if _differs_from_one(found["response"]):
+            raise ValueError(
+                f"{name}.log_response must return log probabilities, but their exponentials do not "
+                "sum to 1 over the given class, which is the last axis. If they are logits, use "
+                "pm.math.log_softmax(x, axis=-1); if they are probabilities, pm.math.log(x)."
+            )
+        if _differs_from_one(found["looks"]):
+            raise ValueError(f"In the Looks of {name}, easy + hard must sum to 1 for each class.")
+
+    def read_belief(self, summary: Point) -> Belief:
+        standard = ("probabilities", "prevalence", "confusion", "accuracy")
+        extras = {name: Variable(dims, summary[name]) for name, (dims, _) in self._extras.items()}
+        return ClassBelief(**{name: summary[name] for name in standard}, extras=extras)
+
+    def warm_up(self, problem: Problem) -> tuple[Problem, dict[str, np.ndarray]]:
+        """Take every clear majority to be right."""
+        top = leaders(problem.votes())
+        majority = np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
+        return replace(problem, known=np.where(problem.is_known, problem.known, majority)), {}
+
+    def replicator(self, by: Unit, seed: int) -> Callable[[Point], np.ndarray]:
+        if by == "item":
+            simulate = self.evaluator({"label": self.model["label"]}, seed)
+            return lambda draw: simulate(draw)["label"]
+        evaluate, rng = self.evaluator(self._given_others), np.random.default_rng(seed)
+        return lambda draw: _simulate(**evaluate(draw), item=slice(None), rng=rng)
+
+
+def _as_tensor(returned: Any, ndims: tuple[int, ...], spec: Any, advice: str) -> Tensor:
+    if returned is None or pt.as_tensor(returned).ndim not in ndims:
+        raise ValueError(f"{spec.name}.{advice}")
+    return pt.as_tensor(returned)
+
+
+def _differs_from_one(sums: np.ndarray) -> bool:
+    return bool((np.abs(sums - 1) > 1e-4).any())
+
+
+def _log_joint(
+    label: Tensor, log_prior: Tensor, table: Tensor, row: Tensor, item: Tensor
+) -> tuple[Tensor, Tensor]:
+    """By true class: the log probability of each label, and of each item with its labels."""
+    by_given_class = table.transpose(0, 2, 1).reshape((-1, table.shape[1]))
+    own = by_given_class[row * table.shape[2] + label]
+    return own, log_prior[item].inc(own)
+
+
+def _log_probability(label: Tensor, *parameters: Tensor) -> Tensor:
+    """One value an item, since an item's labels share its true class."""
+    return log_sum(_log_joint(label, *parameters)[1])
+
+
+def _simulate(
+    log_prior: np.ndarray,
+    table: np.ndarray,
+    row: np.ndarray,
+    item: np.ndarray | slice,
+    rng: np.random.Generator,
+    size: object = None,
+) -> np.ndarray:
+    """Draw a fresh true class for each item, and then its labels."""
+    return choose(table[row, choose(log_prior, rng)[item]], rng)

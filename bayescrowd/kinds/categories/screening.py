@@ -1,0 +1,63 @@
+"""Is an annotator of categories honest, a spammer or an adversary?"""
+
+import numpy as np
+from scipy.special import softmax
+
+from bayescrowd.core.kind import SCREENING_PRIOR
+from bayescrowd.core.peers import Peers
+from bayescrowd.core.problem import Problem
+from bayescrowd.kernels import compiled
+from bayescrowd.kinds.categories.belief import ClassBelief
+
+
+def screen(problem: Problem, belief: ClassBelief, rows: np.ndarray) -> np.ndarray:
+    """Weigh three priors on each annotator's confusion matrix.
+
+    An honest row expects three right answers to one wrong, and an adversary's three wrong ones to
+    1 / (classes - 1) right. A spammer has one flat row for every class.
+    """
+    size, people = problem.n_classes, problem.n_annotators
+    right, rare = np.eye(size, dtype=bool), 1 / (size - 1)
+    classes = _classes_by_peers(problem, belief, Peers(problem))[rows]
+    cases = [
+        (np.where(right, 3, rare), classes),
+        (np.ones((1, size)), np.ones((len(classes), 1))),
+        (np.where(right, rare, 3 * rare), classes),
+    ]
+    labels = people, problem.annotator[rows], problem.label[rows]
+    evidence = np.column_stack([_log_evidence(*labels, *case) for case in cases])
+    return softmax(np.log(SCREENING_PRIOR) + evidence, axis=1)
+
+
+@compiled
+def _log_evidence(
+    people: int, annotator: np.ndarray, label: np.ndarray, prior: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
+    """Predict each label from the annotator's earlier ones, whose classes are shared out."""
+    counts, totals = np.zeros((people, *prior.shape)), np.zeros((people, len(prior)))
+    evidence, weights, strength = np.zeros(people), np.empty(len(prior)), prior[0].sum()
+    for row, who in enumerate(annotator):
+        given = label[row]
+        for k in range(len(prior)):
+            chance = (prior[k, given] + counts[who, k, given]) / (strength + totals[who, k])
+            weights[k] = classes[row, k] * chance
+        total = weights.sum()
+        evidence[who] += np.log(total)
+        for k in range(len(prior)):
+            counts[who, k, given] += weights[k] / total
+            totals[who, k] += weights[k] / total
+    return evidence
+
+
+def _classes_by_peers(problem: Problem, belief: ClassBelief, peers: Peers) -> np.ndarray:
+    """For each label, the probabilities of its item's class without its annotator's word."""
+    size = problem.n_classes
+    if belief.confusion is None:
+        chances = (0.5 * np.eye(size) + 0.5 / size)[problem.label]
+    else:
+        chances = belief.confusion[problem.annotator, :, problem.label]
+    logs = np.column_stack([peers.total(column) for column in np.log(chances + 1e-3).T])
+    probabilities = softmax(logs + np.log(belief.prevalence + 1e-6), axis=1)
+    known = problem.known[problem.item]
+    probabilities[known >= 0] = np.eye(size)[known[known >= 0]]
+    return probabilities

@@ -1,0 +1,1 @@
+"""The base classes of all models, and the parts that several models share."""

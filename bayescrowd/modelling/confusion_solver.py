@@ -1,0 +1,126 @@
+"""The point fit that the models built on confusion matrices share."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from bayescrowd.core.belief import Variable
+from bayescrowd.core.problem import Problem
+from bayescrowd.inference.solver import Solver
+from bayescrowd.kernels import classes as kernel
+from bayescrowd.kinds.categories.belief import MATRIX_DIMS, ClassBelief, expected_accuracy, shares
+from bayescrowd.modelling.confusion import ConfusionModel
+
+
+def standard_parameters(prevalence: np.ndarray, confusion: np.ndarray) -> dict[str, Variable]:
+    """The variables that every categorical trace has."""
+    return {
+        "prevalence": Variable(("class",), prevalence),
+        "confusion": Variable(MATRIX_DIMS, confusion),
+        "accuracy": Variable(("annotator",), expected_accuracy(prevalence, confusion)),
+    }
+
+
+def class_belief(
+    probabilities: np.ndarray, prevalence: np.ndarray, confusion: np.ndarray, **extras: Variable
+) -> ClassBelief:
+    """A belief, with the accuracies that follow from it."""
+    return ClassBelief(
+        probabilities=probabilities,
+        prevalence=prevalence,
+        confusion=confusion,
+        accuracy=expected_accuracy(prevalence, confusion),
+        extras=extras,
+    )
+
+
+def _norm(vector: np.ndarray) -> float:
+    return max(np.einsum("i,i", vector, vector) ** 0.5, 1e-300)
+
+
+class ConfusionSolver(Solver):
+    """EM from the vote shares. A subclass says how expected counts give the matrices.
+
+    A Dirichlet's counts are added whole, which finds the mode in the unconstrained space. The mode
+    on the simplex itself lies on its boundary, where every item looks certain.
+    """
+
+    belief: ClassBelief
+    tolerance = 1e-5
+    """The largest change in an expected count, for each thousand labels, once it has settled."""
+
+    def __init__(self, model: ConfusionModel, problem: Problem) -> None:
+        self.model, self.class_prior = model, model.resolved_class_prior(problem)
+        self.prior = prior = model.counts(problem)
+        self._known = problem.known
+        self._probabilities = np.empty((problem.n_items, problem.n_classes))
+        self._state = np.empty(prior.confusion.size + problem.n_classes)
+        self._counts = self._state[: prior.confusion.size].reshape(prior.confusion.shape)
+        self._totals = self._state[prior.confusion.size :]
+        self._longest_step = 2.0
+        self._expect(problem, self.class_prior.counts[None], None)
+        self.begin(self._counts)
+        self.sweep(problem)
+
+    def begin(self, counts: np.ndarray) -> None:
+        """Set up any further parameters from the counts that the vote shares give."""
+
+    @abstractmethod
+    def maximise(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The confusion matrices to report, and the ones that weigh the labels."""
+
+    def extras(self) -> dict[str, Variable]:
+        """Further quantities for the belief."""
+        return {}
+
+    def class_weights(self, prevalence: np.ndarray, problem: Problem) -> np.ndarray:
+        """The prior weights of the classes, by item or in one row for all."""
+        return self.class_prior.table(prevalence)
+
+    def sweep(self, problem: Problem) -> bool:
+        prevalence = self.class_prior.prevalence(shares(self._totals + self.class_prior.counts))
+        confusion, self._weights = self.maximise(self._counts)
+        self._class_weights = self.class_weights(prevalence, problem)
+        before = self._state.copy()
+        self._expect(problem, self._class_weights, self._weights)
+        self.belief = class_belief(self._probabilities, prevalence, confusion, **self.extras())
+        change = np.abs(before - self._state).max()
+        return bool(change < self.tolerance * max(len(problem.label) / 1000, 1))
+
+    def _expect(self, problem: Problem, prior: np.ndarray, weights: np.ndarray | None) -> None:
+        outputs = self._probabilities, self._counts, self._totals
+        kernel.expect(*kernel.rows(problem), prior, weights, *outputs)
+
+    def accelerated_sweep(self, problem: Problem) -> bool:
+        """Two sweeps, an extrapolation, and a third (SQUAREM; Varadhan and Roland 2008)."""
+        path = [self._state.copy()]
+        for _ in range(2):
+            if self.sweep(problem):
+                return True
+            path.append(self._state.copy())
+        step, bend = path[1] - path[0], path[2] - 2 * path[1] + path[0]
+        # The limit starts low, so that the first steps stay in the mode that the votes point to.
+        length = min(max(_norm(step) / _norm(bend), 1), self._longest_step)
+        # No count may fall to 0, where it could stick.
+        ahead = np.maximum(path[0] + 2 * length * step + length**2 * bend, path[2] / 10)
+        self._state[:] = ahead
+        self.sweep(problem)
+        overshot = _norm(self._state - ahead) > 2 * _norm(step)
+        self._longest_step = length / 2 + 0.5 if overshot else max(self._longest_step, 2 * length)
+        return False
+
+    def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
+        kernel.add_label(
+            annotators,
+            labels,
+            self._known[item],
+            self._class_weights[item % len(self._class_weights)],
+            self._weights,
+            self._probabilities[item],
+            self._counts,
+            self._totals,
+        )
+
+    def parameters(self) -> dict[str, Variable]:
+        assert self.belief.confusion is not None
+        return standard_parameters(self.belief.prevalence, self.belief.confusion)

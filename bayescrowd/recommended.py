@@ -1,0 +1,96 @@
+"""The recommended model and inference for any labels."""
+
+import numpy as np
+
+from bayescrowd.annotations import Annotations
+from bayescrowd.annotations.truth import Truth
+from bayescrowd.core.problem import Problem
+from bayescrowd.core.spellings import as_numbers
+from bayescrowd.errors import require_whole
+from bayescrowd.modelling.base import Model
+from bayescrowd.modelling.graph_model import GraphModel
+from bayescrowd.models.hard_items import HardItems
+from bayescrowd.models.mcbs import MCBS
+from bayescrowd.result import Fit
+
+RECOMMENDED: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
+MOST_WHOLE_NUMBER_CLASSES = 20
+CHAINS = 4
+# Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
+USUAL_WORK, MOST_WORK = 4.5e9, 50e9
+FEWEST_STEPS, MOST_STEPS = 150, 625
+MOST_STORED = 25_000_000
+
+
+def recommended(data: Annotations) -> GraphModel:
+    """The model that `aggregate` uses for these labels."""
+    if not isinstance(data, Annotations):
+        raise TypeError(
+            f"This takes Annotations, not {type(data).__name__}. "
+            "Use bc.Annotations(frame) or bc.read(path)."
+        )
+    _refuse_unclear_kind(data)
+    return RECOMMENDED[data.kind]
+
+
+def _refuse_unclear_kind(data: Annotations) -> None:
+    if data.declared:
+        return
+    numbers = data.problem().label if data.classes is None else as_numbers(data.classes)
+    if (numbers == numbers.round()).all():
+        count = len(np.unique(numbers))
+        if count > MOST_WHOLE_NUMBER_CLASSES:
+            raise ValueError(
+                f"The labels are {count:,} different whole numbers, which could be ratings or "
+                f"categories. Give scale=(low, high), such as ({numbers.min():g}, "
+                f"{numbers.max():g}), or classes=[...] when you read them."
+            )
+
+
+def model_for(data: Annotations, model: Model | None) -> Model:
+    """The user's model, or else the recommended one."""
+    if model is None:
+        return recommended(data)
+    if isinstance(model, type) or not hasattr(model, "solver_maker"):
+        raise TypeError(
+            f"model= takes a model such as bc.IBCC(), with its brackets, not {model!r}."
+        )
+    return model
+
+
+def aggregate(
+    data: Annotations, known: Truth | None = None, seed: int = 0, *, progress: bool = True
+) -> Fit:
+    """Reach a consensus with the recommended model and inference.
+
+    That is `HardItems` for categories and `MCBS` for ratings, sampled in four chains whose length
+    follows the size of the data. Variables whose draws would be large are kept only as the running
+    means behind the tables. Where even short chains would take minutes, it is the point fit.
+
+    Parameters
+    ----------
+    data, known, progress
+        As in a model's `fit`.
+    seed
+        Fixes the result.
+    """
+    model = recommended(data)
+    require_whole("seed", seed, 0)
+    problem = model.prepare(data, known)[0].problem()
+    work = CHAINS * _work_of_a_step(problem)
+    if FEWEST_STEPS * work > MOST_WORK:
+        return model.fit(data, known, progress=progress)
+    steps = int(np.clip(USUAL_WORK / work, FEWEST_STEPS, MOST_STEPS))
+    tune = max(steps // 5, 50)
+    keep = MOST_STORED // (CHAINS * (steps - tune))
+    return model.sample(
+        data, known, steps - tune, CHAINS, seed, tune=tune, keep=keep, progress=progress
+    )
+
+
+def _work_of_a_step(problem: Problem) -> float:
+    labels, people = len(problem.label), problem.n_annotators
+    if problem.classes is None:
+        return 2e5 + 250 * labels + 200 * problem.n_items
+    cells = problem.n_classes**2
+    return 2e5 + (90 + 7 * cells) * (labels + problem.n_items / 4) + (1000 + 110 * cells) * people

@@ -1,0 +1,1 @@
+"""Stored fits, replays and settings: their formats, and the migrations between versions."""
