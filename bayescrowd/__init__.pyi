@@ -35,13 +35,16 @@ from .models.averages import Mean as Mean
 from .models.averages import Median as Median
 from .models.cbcc import CBCC as CBCC
 from .models.dawid_skene import DawidSkene as DawidSkene
+from .models.drifting_skill import DriftingSkill as DriftingSkill
 from .models.glad import GLAD as GLAD
 from .models.hard_items import HardItems as HardItems
+from .models.hierarchical_dawid_skene import HierarchicalDawidSkene as HierarchicalDawidSkene
 from .models.ibcc import IBCC as IBCC
 from .models.mace import MACE as MACE
 from .models.mcbs import MCBS as MCBS
 from .models.one_coin import OneCoin as OneCoin
 from .models.ordinal import Ordinal as Ordinal
+from .models.raykar import Raykar as Raykar
 from .models.votes import MajorityVote as MajorityVote
 from .models.votes import VoteDistribution as VoteDistribution
 from .recommended import aggregate as aggregate

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,8 @@ def check_model(model: Model, data: Annotations | None = None, *, nuts: bool = F
         The model, with its brackets.
     data
         Small and easy labels, for a model that needs side data, or particular ids or classes. With
-        no gold, the items' votes or mean ratings stand in for it. By default they are simulated.
+        no gold, the items' votes or mean ratings stand in for it. By default they are simulated,
+        with the covariates `time` and `seconds`, the items' `feature` and the annotators' `group`.
     nuts
         Also sample a model that has no Gibbs kernel. Compiling for NUTS takes about a minute.
     """
@@ -76,22 +78,29 @@ def check_model(model: Model, data: Annotations | None = None, *, nuts: bool = F
 
 
 def _easy_crowd(model: Model) -> Annotations:
-    """It has an item and an annotator with no label."""
-    crowd = {"expert": 0.5, "ordinary": 0.5}
+    """It has an item and an annotator with no label, and side data that says nothing."""
+    crowd, rng = {"expert": 0.5, "ordinary": 0.5}, np.random.default_rng(0)
     if model.kind == "categories":
         data = simulate_categories(60, 6, 4, ["low", "medium", "high"], crowd=crowd).data
     else:
         data = simulate_ratings(60, 6, 4, crowd=crowd).data
-    return _rebuilt(data, data.frame, data.gold, [*data.items, 60], [*data.annotators, "unseen"])
+    items, people = [*data.items, 60], [*data.annotators, "unseen"]
+    return _rebuilt(
+        data,
+        data.frame.assign(time=rng.random(len(data)), seconds=rng.lognormal(2, 0.5, len(data))),
+        gold=data.gold,
+        items=items,
+        annotators=people,
+        covariates=["time", "seconds"],
+        item_data=pd.DataFrame({"feature": rng.normal(size=len(items))}, items),
+        annotator_data=pd.DataFrame({"group": np.resize(["x", "y"], len(people))}, people),
+    )
 
 
-def _rebuilt(
-    data: Annotations, frame: pd.DataFrame, gold: pd.Series | None, items: list, annotators: list
-) -> Annotations:
-    kept = ("classes", "scale", "covariates", "item_data", "annotator_data")
-    keywords = {name: getattr(data, name) for name in kept}
+def _rebuilt(data: Annotations, frame: pd.DataFrame, **changes: Any) -> Annotations:
+    kept = ("classes", "scale", "items", "annotators", "covariates", "item_data", "annotator_data")
     return Annotations(
-        frame, gold=gold, items=items, annotators=annotators, repeats="keep", **keywords
+        frame, repeats="keep", **{name: getattr(data, name) for name in kept} | changes
     )
 
 
@@ -166,7 +175,7 @@ class _Trial:
 
     def ignores_gold_and_row_order(self) -> None:
         data = self.data
-        again = _rebuilt(data, data.frame[::-1], None, list(data.items), list(data.annotators))
+        again = _rebuilt(data, data.frame[::-1])
         other = self.model.fit(again, self.known, progress=False)
         _expect(self.fit.belief.distance(other.belief) < 1e-6, "a second fit differs")
 

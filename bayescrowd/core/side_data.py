@@ -136,6 +136,9 @@ class AnySideData(SideData):
 
     size: int = 0
 
+    def names(self, dim: str) -> list[Hashable]:
+        return {"annotation": ["time", "seconds"], "item": ["feature"], "annotator": ["group"]}[dim]  # type: ignore[return-value]
+
     def find(self, name: Hashable) -> tuple[str, pd.Series]:
         return "item", pd.Series(np.ones(self.size, int), name=name)
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.problem import Problem
-from bayescrowd.core.side_data import levels_of, standard_units
+from bayescrowd.core.side_data import KEYWORDS, AnySideData, levels_of, standard_units
+from bayescrowd.errors import some
 
 type Tensor = Any
 type Reader = Callable[[Problem], Any]
@@ -57,6 +58,7 @@ class Crowd:
         self,
         name: Hashable,
         *,
+        along: str | None = None,
         transform: Callable[[np.ndarray], np.ndarray] | None = None,
         standardise: bool = False,
     ) -> Tensor:
@@ -66,6 +68,8 @@ class Crowd:
 
         Parameters
         ----------
+        along
+            ``"annotation"``, ``"item"`` or ``"annotator"``: refuse a column that lies elsewhere.
         transform
             A NumPy function to apply first, such as ``np.log1p``.
         standardise
@@ -73,7 +77,7 @@ class Crowd:
         """
         side = self._problem.side
         if name in side.levels and transform is None and not standardise:
-            return self.group(name)
+            return self.group(name, along=along)
 
         def read(problem: Problem) -> np.ndarray:
             with np.errstate(all="ignore"):
@@ -85,27 +89,41 @@ class Crowd:
                 )
             return values
 
-        return self._side_tensor(name, read, (side.find(name)[0],), standardise)
+        return self._side_tensor(name, read, (self._dim_of(name, along),), standardise)
 
-    def group(self, name: Hashable) -> Tensor:
+    def group(self, name: Hashable, *, along: str | None = None) -> Tensor:
         """A column as integer codes. Its values become a dim with the name of the column."""
         side = self._problem.side
-        dim, column = side.find(name)
+        dim, (_, column) = self._dim_of(name, along), side.find(name)
         levels = side.levels[name] if name in side.levels else levels_of(column)
         self._model.add_coord(str(name), levels.tolist())
         return self._side_tensor(name, lambda each: each.side.codes(name, levels), (dim,), False)
 
-    def design(self, names: Sequence[Hashable], dim: str = "feature") -> Tensor:
+    def design(
+        self, names: Sequence[Hashable], dim: str = "feature", *, along: str | None = None
+    ) -> Tensor:
         """Columns of one table as a standardised matrix, whose terms become the dim `dim`.
 
         A column of text or categories gives one indicator for each of its values.
         """
         side = self._problem.side
-        along, terms, _ = side.design(names)
+        along, terms = self._dim_of(next(iter(names)), along), side.design(names)[1]
         self._model.add_coord(dim, terms)
         return self._side_tensor(
             dim, lambda each: each.side.design(names, side.levels)[2], (along, dim), True
         )
+
+    def _dim_of(self, name: Hashable, wanted: str | None) -> str:
+        side = self._problem.side
+        dim, _ = side.find(name)
+        if wanted not in (None, *KEYWORDS):
+            raise ValueError(f"along= takes {some(KEYWORDS)}, not {wanted!r}.")
+        if wanted not in (None, dim) and not isinstance(side, AnySideData):
+            raise ValueError(
+                f"The model needs one value of {name!r} for each {wanted}, but it is a column of "
+                f"{KEYWORDS[dim]}. Give it in {KEYWORDS[str(wanted)]}=."
+            )
+        return wanted or dim
 
     def _side_tensor(
         self, name: Hashable, read: Reader, dims: tuple[str, ...], standardise: bool
@@ -171,7 +189,7 @@ class Crowd:
                 self._typical_rows = self.follow("typical_rows", _typical_rows)
             for each in self._covariates:
                 # The extra row serves while there is no annotation at all.
-                spare = pt.full((1, *tuple(each.shape)[1:]), "float" in each.dtype, each.dtype)
+                spare = pt.full((1, *tuple(each.shape)[1:]), int("float" in each.dtype), each.dtype)
                 changes[each] = pt.concatenate([each, spare])[self._typical_rows]
         changes = {old: pt.specify_shape(new, old.type.shape) for old, new in changes.items()}
         each = graph_replace(tensor, changes, strict=False)

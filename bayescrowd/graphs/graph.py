@@ -94,6 +94,7 @@ class Graph(ABC):
             each.name: (dims, each)
             for each in self.model.named_vars.values()
             if each not in self.model.data_vars
+            and not each.name.startswith("standard_")
             and (dims := self.dims(each.name)) in (("item",), ("annotator",))
         } | self.crowd.reported
 

@@ -40,7 +40,7 @@ class Space:
         self._model, self._log_volume = model, log_volume
         point = model.initial_point(0)
         self._initial = [point[value.name] for value in model.value_vars]
-        self.shapes = [each.shape for each in self._initial]
+        self.shapes = {model.values_to_rvs[at]: point[at.name].shape for at in model.value_vars}
         self._ends = np.cumsum([each.size for each in self._initial])[:-1]
 
     def position(self, draw: Point) -> np.ndarray:
@@ -63,7 +63,7 @@ class Space:
 
     def _split(self, position: np.ndarray) -> list[np.ndarray]:
         parts = np.split(position, self._ends)
-        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+        return [part.reshape(like.shape) for part, like in zip(parts, self._initial, strict=True)]
 
     @cached_property
     def _density(self) -> Any:

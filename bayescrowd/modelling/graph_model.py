@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from bayescrowd.graphs.graph import Graph
+    from bayescrowd.inference.graph_solver import GraphSolver
 
 type ChainMaker = Callable[[np.random.Generator], gibbs.Chain]
 
@@ -82,10 +83,8 @@ class GraphModel(Model):
             nonlocal graph
             if (solver := self.kernel_solver(problem)) is not None:
                 return solver
-            from bayescrowd.inference.graph_solver import graph_solver
-
             graph = graph or self.graph(problem)
-            return graph_solver(graph, problem)
+            return _graph_solver(graph, problem)
 
         return make
 
@@ -142,10 +141,8 @@ class GraphModel(Model):
         return {variable.name: draw[variable.name] for variable in graph.model.free_RVs}
 
     def _start(self, graph: "Graph", problem: Problem) -> np.ndarray:
-        from bayescrowd.inference.graph_solver import graph_solver
-
         if (start_chain := self.kernel_chains(problem)) is None:
-            return graph_solver(graph, problem).position
+            return _graph_solver(graph, problem).position
         # Draws can lie on the edge of a simplex, where NUTS cannot start; their mean does not.
         short = {"draws": 50, "tune": 50, "chains": 1, "seed": 0}
         posterior, _ = gibbs.run_chains(start_chain, {}, keep=None, progress=False, **short)
@@ -296,3 +293,11 @@ class GraphModel(Model):
         )
         findings = convergence.sampling_findings(tree, problem.kind, convergence.worst_rhats(tree))
         return self._result(findings, data=data, known=known, method=method, source=tree)
+
+
+def _graph_solver(graph: "Graph", problem: Problem) -> "GraphSolver":
+    """The mode, unless the graph is one whose mode would be degenerate."""
+    from bayescrowd.inference.graph_solver import ModeSolver
+    from bayescrowd.inference.variational import VariationalSolver
+
+    return (VariationalSolver if graph.is_hierarchical else ModeSolver)(graph, problem)

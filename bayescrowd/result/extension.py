@@ -65,7 +65,12 @@ class Extension:
         )
         named = {each.name: tensor for each, tensor in zip(free, tensors, strict=True)}
         dims = {name: graph.dims(name)[: tensor.ndim] for name, tensor in named.items()}
-        return {"log_prior": self._at_each_draw("log_prior", graph.evaluator(named), dims)}
+        found = self._at_each_draw("log_prior", graph.evaluator(named), dims)
+        # On a flat prior ArviZ raises, where it should find no sensitivity. A tiny slope avoids it.
+        if all((each == each[0, 0]).all() for each in found.values()):
+            first = found[free[0].name].values
+            first += np.linspace(0, 1e-10, first.size).reshape(first.shape)
+        return {"log_prior": found}
 
     def _at_each_draw(
         self, name: str, compute: Callable[[Point], Point], dims: Mapping[str, tuple[str, ...]]

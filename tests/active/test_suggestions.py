@@ -1,3 +1,4 @@
+import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
@@ -161,3 +162,28 @@ def test_a_rule_that_does_not_suit_the_model_is_an_error(fit, rated):
             bc.suggest(each, strategy=strategy)
     with pytest.raises(ValueError, match="'entropy'"):
         bc.Strategy(item="entrpy")
+
+
+@pytest.mark.parametrize("model", [bc.IBCC(), bc.MCBS(), bc.MajorityVote()], ids=lambda m: m.name)
+def test_a_trace_is_enough(model, tmp_path):
+    """Ids of mixed types, which a file holds as text, come back as they were."""
+    example = bc.datasets.example(model.kind)
+    frame = example.frame.astype({"item": object}).replace({"item": {"i001": 7, "i002": "007"}})
+    data = bc.Annotations(frame, items=[(1, 2)], annotators=["idle"], scale=example.scale)
+    fit = model.fit(data, example.gold[3:40])
+    fit.save(tmp_path / "fit.nc")
+    expected = bc.suggest(fit, 200, max_workload=70)
+    assert {7, "007", (1, 2)} <= set(expected["item"])
+    with az.from_netcdf(tmp_path / "fit.nc") as opened:
+        for tree in (fit.idata, opened):
+            pd.testing.assert_frame_equal(bc.suggest(tree, 200, max_workload=70), expected)
+
+
+def test_a_part_of_a_trace_is_asked_about_alone():
+    tree = bc.IBCC().fit(bc.datasets.example()).idata.sel(item=["i003", "i007"])
+    assert set(bc.suggest(tree, 4)["item"]) == {"i003", "i007"}
+
+
+def test_a_trace_with_no_belief_is_told_to_be_wrapped():
+    with pytest.raises(ValueError, match="model.wrap"):
+        bc.suggest(az.from_dict({"posterior": {"x": np.zeros((2, 5))}}))

@@ -77,3 +77,16 @@ def test_sampled_ratings_use_their_draws():
     truth = fit.idata.posterior["truth"]
     np.testing.assert_allclose(fit.consensus["upper"], truth.quantile(0.95, ["chain", "draw"]))
     np.testing.assert_allclose(fit.cut(50).iloc[:, 1], (truth >= 50).mean(["chain", "draw"]))
+
+
+def test_tables_and_scores_read_the_trace():
+    fit = bc.IBCC().fit(DATA)
+    fit.idata["belief"]["probabilities"].values[:] = [0, 0, 1]
+    assert set(fit.consensus["label"]) == {"dog"}
+    assert bc.evaluate(fit)["accuracy"] == pytest.approx((DATA.gold == "dog").mean())
+
+
+def test_a_posterior_has_no_dummy_variable():
+    free = {each.name for each in bc.MCBS().build(RATINGS).free_RVs}
+    shared = {"item_mean", "item_precision", "typical_noise"}
+    assert free == shared | {"percept", "scale", "standard_bias", "standard_precision"}

@@ -40,11 +40,7 @@ class RatingGraph(Graph):
             prior = self._percept_prior()
             response, by_annotator = self._response(len(problem.item))
             self.declared = [each for each in (*(prior or ()), *response) if each is not None]
-            self._extras = {
-                name: each
-                for name, each in self.own_columns().items()
-                if not name.startswith("standard_")
-            }
+            self._extras = self.own_columns()
             rating = units.to_standard(label)
             readings = (
                 [rating] if response.adversary is None else [rating, 2 * units.pivot - rating]

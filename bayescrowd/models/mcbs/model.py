@@ -157,7 +157,7 @@ class MCBS(RatingModel):
             return None
         if not self.features:
             return prior
-        design = crowd.design(self.features)
+        design = crowd.design(self.features, along="item")
         return prior[0] + design @ pm.Normal("item_effect", 0, EFFECT_SD, dims="feature"), prior[1]
 
     def response(self, crowd: Crowd) -> Response:

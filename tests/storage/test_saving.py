@@ -228,9 +228,10 @@ def test_codes_outside_the_names_never_reach_a_kernel(saved):
         bc.load(saved)
 
 
-def test_foreign_and_newer_files_are_refused(saved, file, tmp_path):
+def test_foreign_and_newer_files_are_refused(saved, tmp_path):
+    (tmp_path / "labels.csv").write_text("item,annotator,label\n")
     xr.Dataset({"x": 1}).to_netcdf(tmp_path / "other.nc", engine="h5netcdf")
-    for foreign in (tmp_path / "other.nc", file("item,annotator,label\n")):
+    for foreign in (tmp_path / "other.nc", tmp_path / "labels.csv"):
         with pytest.raises(ValueError, match="not saved by bayescrowd"):
             bc.load(foreign)
     with h5py.File(saved, "r+") as opened:

@@ -1,4 +1,4 @@
-"""Write the files of the current format: `python tests/io/saved/make.py`.
+"""Write the files of the current format: `python tests/storage/saved/make.py`.
 
 Run it when the format's version goes up. The files of earlier versions stay as they are.
 """
