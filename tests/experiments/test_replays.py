@@ -55,12 +55,18 @@ def test_neither_gold_nor_unasked_labels_are_seen(data, model, strategy):
 @over_setups
 def test_incremental_updates_keep_up_with_a_fresh_fit(data, model, strategy):
     run = bc.ReplayRun(data, model, strategy)
-    for labels, tolerance in ((len(data) * 4 // 5 + 1, 0.02), (len(data), 0.002)):
+    # A run refits on its very last label, so this one stops short of that.
+    for labels in (len(data) * 4 // 5 + 1, len(data) - 1):
+        run.advance(labels - 30)
+        stale = estimates(run.fit)
         run.advance(labels)
         fit = run.fit
-        gaps = np.abs(estimates(fit) - estimates(run.model.fit(fit.data)))
+        fresh = estimates(run.model.fit(fit.data))
+        gap, stale_gap = (
+            np.abs(each - fresh).to_numpy().mean() for each in (estimates(fit), stale)
+        )
         assert len(fit.data) == labels
-        assert gaps.to_numpy().mean() < tolerance
+        assert gap < min(0.01, 0.7 * stale_gap)
 
 
 def test_curves_count_the_starting_labels():
