@@ -32,6 +32,22 @@ def with_trace(fit, **groups):
     return replace(fit, source=tree)
 
 
+def assert_gibbs_matches_nuts(model, data, known=None):
+    """Every variable's mean and spread, and the consensus, to within Monte Carlo error."""
+    options = {"draws": 2500, "chains": 2, "progress": False}
+    gibbs = model.sample(data, known, **options)
+    with warnings.catch_warnings(action="ignore", category=bc.ConvergenceWarning):
+        nuts = model.sample(data, known, sampler="nuts", target_accept=0.9, **options)
+    assert (gibbs.method, nuts.method) == ("gibbs", "nuts")
+    assert set(gibbs.posterior) == set(nuts.posterior)
+    assert gibbs.belief.distance(nuts.belief) < 0.01
+    for name, ours in gibbs.posterior.items():
+        theirs, over = nuts.posterior[name], ["chain", "draw"]
+        spread = theirs.std(over) + 1e-9
+        assert (abs(ours.mean(over) - theirs.mean(over)) / spread).max() < 0.25, name
+        assert (abs(ours.std(over) - theirs.std(over)) / spread).max() < 0.25, name
+
+
 @cache
 def public(name, repeats="distinct"):
     """A public data set, or a skip if it is not on disk. Tests never download one."""

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from enumeration import TINY
 from scipy.special import softmax
-from support import annotations, draw_of, public
+from support import annotations, assert_gibbs_matches_nuts, draw_of, public
 
 import bayescrowd as bc
 
@@ -92,6 +92,13 @@ def test_gibbs_matches_importance_sampling_with_every_state_listed():
         np.testing.assert_allclose(mean, np.tensordot(weights, values, 1), atol=tolerance)
 
 
+@pytest.mark.nuts
+def test_gibbs_matches_nuts():
+    """The priors are firm: the default matrices have corners that NUTS cannot reach."""
+    model = bc.HardItems(rivals=3, skill=(12, 4), strength=40)
+    assert_gibbs_matches_nuts(model, simulated(60, 5)[0], {0: 1})
+
+
 def test_the_graph_sums_out_class_hardness_and_look():
     data, known = MODEL.prepare(TINY, KNOWN)
     problem, draws = data.problem(known), from_the_prior(1, np.random.default_rng(1))
@@ -143,9 +150,14 @@ def test_hard_items_are_found_and_the_probabilities_stay_honest(sampled):
 
 
 def test_the_point_fit_is_near_the_posterior_means(sampled):
-    point = bc.HardItems().fit(DATA).belief.variables()
-    for name, (_, values) in sampled.belief.variables().items():
-        assert np.abs(point[name].values - values).mean() < 0.05, name
+    def gaps(model):
+        point, means = model.fit(DATA).belief.variables(), sampled.belief.variables()
+        return {name: np.abs(point[name].values - means[name].values).mean() for name in point}
+
+    found = gaps(bc.HardItems())
+    assert max(found.values()) < 0.05
+    for name, bound in {"probabilities": 0.012, "confusion": 0.01, "accuracy": 0.01}.items():
+        assert found[name] < bound < gaps(bc.IBCC())[name], name
 
 
 @pytest.mark.parametrize("classes", [2, 12])

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytensor
 import pytest
 from scipy import stats
-from support import annotations, draw_of
+from support import annotations, assert_gibbs_matches_nuts, draw_of
 
 import bayescrowd as bc
 from bayescrowd.core.draws import each_draw
@@ -50,16 +51,21 @@ def test_the_graphs_gradient_vanishes_at_the_published_mode():
     [
         (bc.MCBS(tails=4, annotators={"a1": {"precision_rate": 0.5, "bias_sd": 0.1}}), 0),
         (bc.MCBS(), 4),
+        (bc.MCBS(features=["x", "y"]), 3),
         # Under an even prior only the half with an honest majority is reported, and not the whole.
         (replace(bc.MCBS.paper(10), bias_sd=0.4, adversary=0.4), 0),
     ],
-    ids=["heavy tails", "known items", "paper"],
+    ids=["heavy tails", "known items", "features", "paper"],
 )
 def test_gibbs_draws_satisfy_the_graphs_score_identities(model, known):
     """Under the graph's posterior and no other, E[g] = 0 and E[(value - mean) g] = -1."""
     small = simulate_ratings(10, 4, 3, crowd={"biased": 2, "adversary": 1, "spammer": 1}).data
     data = bc.Annotations(
-        small.frame, scale=(0, 130), items=range(11), annotators=[*small.annotators, "idle"]
+        small.frame,
+        scale=(0, 130),
+        items=range(11),
+        annotators=[*small.annotators, "idle"],
+        item_data=pd.DataFrame({"x": small.gold, "y": np.arange(10) % 3}, range(11)).fillna(1),
     )
     truth = small.gold[:known] + 9 if known else None
     posterior = model.sample(data, truth, draws=1200, chains=1).posterior
@@ -72,6 +78,15 @@ def test_gibbs_draws_satisfy_the_graphs_score_identities(model, known):
             # The sum over entries is what an error in a joint shift or stretch would move.
             batches = np.c_[by_entry, by_entry.sum(axis=1)]
             assert np.abs(batches.mean(axis=0) / stats.sem(batches)).max() < 4.5, name
+
+
+@pytest.mark.nuts
+@pytest.mark.parametrize(
+    "model", [bc.MCBS(), replace(bc.MCBS.paper(40), adversary=0.1)], ids=["default", "paper"]
+)
+def test_gibbs_matches_nuts(model):
+    data = simulate_ratings(30, 6, 4, crowd={"ordinary": 3, "biased": 2, "adversary": 1}).data
+    assert_gibbs_matches_nuts(model, data, data.gold[:8])
 
 
 def brute_force(rows, units, draws, tails, adversary):
