@@ -44,7 +44,7 @@ def check_model(model: Model, data: Annotations | None = None, *, nuts: bool = F
         The model, with its brackets.
     data
         Small and easy labels, for a model that needs side data, or particular ids or classes. With
-        no gold, the items' votes or mean ratings stand in for it. By default they are simulated,
+        no gold, the clearest items' votes or mean ratings stand in. By default they are simulated,
         with the covariates `time` and `seconds`, the items' `feature` and the annotators' `group`.
     nuts
         Also sample a model that has no Gibbs kernel. Compiling for NUTS takes about a minute.
@@ -105,10 +105,11 @@ def _rebuilt(data: Annotations, frame: pd.DataFrame, **changes: Any) -> Annotati
 
 
 def _stand_in_for_gold(data: Annotations) -> pd.Series:
-    """What the labels say with no model, for the items on which they say something clear."""
+    """What the labels say with no model, for the quarter of items on which they agree most."""
     plain = {"categories": MajorityVote(), "ratings": Mean()}[data.kind].fit(data).consensus
-    clear = plain[(plain["count"] > 0) & ~np.asarray(plain.get("tied", False))]
-    return clear[data.problem().kind.consensus_columns[0]]
+    column, doubt = data.problem().kind.consensus_columns
+    plain = plain[(plain["count"] > 0) & ~np.asarray(plain.get("tied", False))]
+    return plain.loc[plain[doubt] <= plain[doubt].quantile(0.25), column]
 
 
 def _expect(holds: object, fault: str) -> None:

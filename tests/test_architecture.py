@@ -1,5 +1,9 @@
 import ast
+import tomllib
+from itertools import chain
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 import bayescrowd
 
@@ -50,3 +54,12 @@ def test_the_explorer_calls_only_the_public_api():
 
 def test_every_public_name_loads():
     assert all(getattr(bayescrowd, name) is not None for name in bayescrowd.__all__)
+
+
+def test_the_lower_bounds_are_the_versions_that_the_tests_run_on():
+    root = Path(__file__).parents[1]
+    pins = dict(line.split("==") for line in (root / "constraints.txt").read_text().lower().split())
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    extras = [project["optional-dependencies"][name] for name in ("files", "explorer", "cluster")]
+    for requirement in map(Requirement, chain(project["dependencies"], *extras)):
+        assert f">={pins[requirement.name]}" in map(str, requirement.specifier), requirement

@@ -41,10 +41,12 @@ class CategoricalGraph(Graph):
             looks = response if isinstance(response, Looks) else None
             if looks is None:
                 response = _as_tensor(response, (2, 3), spec, _RESPONSE_SHAPE)
+                returned = response
                 response = pt.broadcast_to(response, (crowd.annotator.shape[0], size, size))
                 look_chances = pt.eye(size)
             else:
-                response, look_chances = looks.log_response, pt.as_tensor(looks.easy + looks.hard)
+                response = returned = looks.log_response
+                look_chances = pt.as_tensor(looks.easy + looks.hard)
             self.declared = [self.class_prior, response, look_chances]
 
             # Where only the annotator matters, one row each is far less work than one a label.
@@ -55,7 +57,7 @@ class CategoricalGraph(Graph):
                 table, row = response, pt.arange(crowd.item.shape[0])
                 confusion = crowd.by_annotator(pt.exp(response))
             if not isinstance(problem.side, AnySideData):
-                self._require_probabilities(spec.name, table, confusion, look_chances)
+                self._require_probabilities(spec.name, returned, look_chances)
 
             prior = self.class_prior * ((known < 0) | pt.eq(known, np.arange(size)))
             # A known class rules some states out, and a log of 0 would have no gradient.
@@ -107,27 +109,27 @@ class CategoricalGraph(Graph):
                 pm.Deterministic(name, terms[name], dims=dims)
         return terms
 
-    def _require_probabilities(
-        self, name: str, table: Tensor, confusion: Tensor, look_chances: Tensor
-    ) -> None:
+    def _require_probabilities(self, name: str, response: Tensor, look_chances: Tensor) -> None:
         """Try the hooks away from the initial point, where logits can pass for probabilities."""
         free, crowd = set(self.model.free_RVs), self.crowd
         draw = pm.initial_point.make_initial_point_fn(
             model=self.model, jitter_rvs=free, return_transformed=False
         )(0)
-        sums = {
-            "response": pt.concatenate([pt.exp(table).sum(axis=-1), confusion.sum(axis=-1)]),
-            "looks": look_chances.sum(axis=-1),
-        }
+        tensors = {"sums": pt.exp(response).sum(axis=-1), "looks": look_chances, "item": crowd.item}
         try:
             with np.errstate(all="ignore"):
-                found = self.evaluator(sums | {"prior": self.class_prior})(draw)
+                found = self.evaluator(tensors | {"prior": self.class_prior})(draw)
         except (ValueError, IndexError, AssertionError) as error:
             raise ValueError(
                 f"The shapes in {name} do not fit together ({str(error).splitlines()[0]}). "
                 f"{_RESPONSE_SHAPE} {_PRIOR_SHAPE}"
             ) from error
         prior, size = found["prior"], crowd.n_classes
+        *rows, states = found["sums"].shape
+        # One row an item or an annotator can match the number of annotations by chance.
+        is_indexed = crowd.sources(response) and rows == [len(found["item"])]
+        if states not in (1, found["looks"].shape[1]) or not (rows in ([], [1]) or is_indexed):
+            raise ValueError(f"{name}.{_RESPONSE_SHAPE}")
         if prior.shape not in ((size,), (1, size), (len(crowd.items), size)):
             raise ValueError(f"{name}.{_PRIOR_SHAPE} It has the shape {prior.shape}.")
         if (prior < 0).any() or _differs_from_one(prior.sum(axis=-1)):
@@ -135,13 +137,13 @@ class CategoricalGraph(Graph):
                 f"{name}.class_prior must return probabilities, but they are negative or do not "
                 "sum to 1 over the classes. If they are logits, use pm.math.softmax(x, axis=-1)."
             )
-        if _differs_from_one(found["response"]):
+        if _differs_from_one(found["sums"]):
             raise ValueError(
                 f"{name}.log_response must return log probabilities, but their exponentials do not "
                 "sum to 1 over the given class, which is the last axis. If they are logits, use "
                 "pm.math.log_softmax(x, axis=-1); if they are probabilities, pm.math.log(x)."
             )
-        if _differs_from_one(found["looks"]):
+        if _differs_from_one(found["looks"].sum(axis=-1)):
             raise ValueError(f"In the Looks of {name}, easy + hard must sum to 1 for each class.")
 
     def read_belief(self, summary: Point) -> Belief:
