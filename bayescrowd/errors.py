@@ -1,9 +1,13 @@
 """The package's warnings, and the helpers that word its messages."""
 
+import ast
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from string import Formatter
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +18,98 @@ class ConvergenceWarning(UserWarning):
 
 class DataWarning(UserWarning):
     """The labels were accepted, but something about them limits the result."""
+
+
+@dataclass(frozen=True)
+class Keyword:
+    """A keyword that a message names, with the value that it advises, if any."""
+
+    name: str
+    value: Any = None
+
+    def __str__(self) -> str:
+        shown = "" if self.value is None else "[...]" if self.value == [...] else repr(self.value)
+        return f"{self.name}={shown}"
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """A built-in model that a message names, by its class."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return f"bc.{self.name}()"
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Advice that is worded otherwise on the command line."""
+
+    python: str
+    command_line: str
+
+    def __str__(self) -> str:
+        return self.python
+
+
+type Part = str | Keyword | ModelName | Phrase
+
+
+class Message(str):
+    """Text for Python's users, which keeps its `parts` so that a front end can respell them.
+
+    The template is that of `str.format`, with unnumbered fields. It marks a keyword as
+    ``{label=}`` or ``{header=False}``, and a model as ``{bc.IBCC()}``. Users' text goes among the
+    values, which are never parsed. A value may be a part, or a message, an error or a finding,
+    whose parts are kept. An f-string would lose them.
+
+    >>> Message("There is no column {!r}. Choose one with {label=}.", "tag").parts
+    ('There is no column ', "'tag'", '. Choose one with ', Keyword(name='label', value=None), '.')
+    """
+
+    parts: tuple[Part, ...]
+
+    def __new__(cls, template: str, *values: object) -> Self:
+        parts: list[Part] = []
+        unused = list(values)
+        for text, field, spec, conversion in Formatter().parse(template):
+            parts += [text] if text else []
+            if field:
+                parts.append(_marked(field))
+            elif field is not None:
+                value = repr(unused.pop(0)) if conversion else unused.pop(0)
+                parts += _parts(format(value, spec) if spec else value)
+        message = super().__new__(cls, "".join(map(str, parts)))
+        message.parts = tuple(parts)
+        return message
+
+    def __str__(self) -> str:
+        # So `str` of an error or a warning gives the message that it was made with.
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Message, ("{}" * len(self.parts), *self.parts)
+
+
+def joined(separator: str, values: Iterable[object]) -> Message:
+    """`str.join` for messages, errors and parts."""
+    spaced = [each for value in values for each in (separator, value)][1:]
+    return Message("{}" * len(spaced), *spaced)
+
+
+def _marked(field: str) -> Part:
+    name, is_keyword, value = field.partition("=")
+    if is_keyword:
+        return Keyword(name, ast.literal_eval(value or "None"))
+    return ModelName(name.removeprefix("bc.").removesuffix("()"))
+
+
+def _parts(value: object) -> tuple[Part, ...]:
+    if isinstance(value, Keyword | ModelName | Phrase):
+        return (value,)
+    text = str(value)
+    return text.parts if isinstance(text, Message) else (text,)
 
 
 def warn(message: str, category: type[Warning]) -> None:
@@ -41,4 +137,6 @@ def counted(number: int, noun: str) -> str:
 def require_whole(name: str, value: object, least: int) -> None:
     """Refuse an argument that is not a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise ValueError(
+            Message("{} must be a whole number of at least {}, not {!r}.", name, least, value)
+        )

@@ -5,8 +5,8 @@ import numpy as np
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.problem import Problem
-from bayescrowd.core.spellings import as_numbers
-from bayescrowd.errors import require_whole
+from bayescrowd.core.spellings import LOW_HIGH, as_numbers
+from bayescrowd.errors import Message, Phrase, require_whole
 from bayescrowd.modelling.base import Model
 from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.models.hard_items import HardItems
@@ -40,10 +40,16 @@ def _refuse_unclear_kind(data: Annotations) -> None:
     if (numbers == numbers.round()).all():
         count = len(np.unique(numbers))
         if count > MOST_WHOLE_NUMBER_CLASSES:
+            low, high = numbers.min(), numbers.max()
             raise ValueError(
-                f"The labels are {count:,} different whole numbers, which could be ratings or "
-                f"categories. Give scale=(low, high), such as ({numbers.min():g}, "
-                f"{numbers.max():g}), or classes=[...] when you read them."
+                Message(
+                    "The labels are {:,} different whole numbers, which could be ratings or "
+                    "categories. Give {scale=}{}, such as {}, or {classes=[...]} when you read "
+                    "them.",
+                    count,
+                    LOW_HIGH,
+                    Phrase(f"({low:g}, {high:g})", f"{low:g} {high:g}"),
+                )
             )
 
 

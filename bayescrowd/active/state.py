@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayescrowd.core.belief import Belief
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, Phrase, some
 from bayescrowd.kinds.categories.belief import ClassBelief
 from bayescrowd.kinds.ratings.belief import RatingBelief
 
@@ -58,8 +58,13 @@ class State:
         """The belief, for a rule that needs it to be about categories."""
         if not isinstance(self.belief, ClassBelief):
             raise ValueError(
-                "This rule is for categories, but the model is for ratings. Use item='variance', "
-                "annotator='best' or bc.MinPrecision."
+                Message(
+                    "This rule is for categories, but the model is for ratings. Use {}.",
+                    Phrase(
+                        "item='variance', annotator='best' or bc.MinPrecision",
+                        "--strategy variance+best or --min-precision",
+                    ),
+                )
             )
         return self.belief
 
@@ -68,8 +73,13 @@ class State:
         """The belief, for a rule that needs it to be about ratings."""
         if not isinstance(self.belief, RatingBelief):
             raise ValueError(
-                "This rule is for ratings, but the model is for categories. Use item='entropy', "
-                "annotator='best' or bc.MinConfidence."
+                Message(
+                    "This rule is for ratings, but the model is for categories. Use {}.",
+                    Phrase(
+                        "item='entropy', annotator='best' or bc.MinConfidence",
+                        "--strategy entropy+best or --min-confidence",
+                    ),
+                )
             )
         return self.belief
 

@@ -14,7 +14,7 @@ from bayescrowd.active.strategies import BaseStrategy, resolve
 from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.ids import as_index
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import DataWarning, require_whole, some, warn
+from bayescrowd.errors import DataWarning, Message, require_whole, some, warn
 from bayescrowd.result import Fit
 from bayescrowd.result.tree import belief_of, problem_of
 
@@ -81,8 +81,12 @@ def suggest(
     requests = selector.batch(n, SPREAD if max_per_annotator is None else 1)
     if len(requests) < n:
         warn(
-            f"Only {len(requests)} of the {n} requests can be made: everyone available has "
-            "labelled the other items or reached a cap. Name more people with available=.",
+            Message(
+                "Only {} of the {} requests can be made: everyone available has labelled the other "
+                "items or reached a cap. Name more people with {available=}.",
+                len(requests),
+                n,
+            ),
             DataWarning,
         )
     return requests
@@ -118,7 +122,8 @@ def _with_newcomers(
         )
     if not expected:
         warn(
-            f"available= names {some(new)}, who the data lacks, so they count as new.", DataWarning
+            Message("{available=} names {}, who the data lacks, so they count as new.", some(new)),
+            DataWarning,
         )
 
     def widened(each: Variable) -> Variable:
@@ -130,7 +135,9 @@ def _with_newcomers(
         return Variable(each.dims, np.concatenate([each.values, extra]))
 
     if belief.models_annotators and not len(known):
-        raise ValueError("The fit has no annotator. Name some with annotators=, and fit again.")
+        raise ValueError(
+            Message("The fit has no annotator. Name some with {annotators=}, and fit again.")
+        )
     variables = {name: widened(each) for name, each in belief.variables().items()}
     everyone = known.append(new).infer_objects().rename("annotator")
     return replace(problem, annotators=everyone), belief.from_variables(variables)

@@ -11,7 +11,7 @@ from bayescrowd.core import spellings
 from bayescrowd.core.ids import code_ids, distinct
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import levels_of
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, joined, some
 from bayescrowd.kinds.categories.kind import Categories
 from bayescrowd.kinds.ratings.kind import Ratings
 
@@ -61,7 +61,7 @@ def code_rows(
     else:
         kind, coded = attempt(Categories.coding, label, label_codes, values, classes)
     if faults:
-        raise ValueError("\n".join(faults))
+        raise ValueError(joined("\n", faults))
 
     levels, ranks = np.unique(coded, return_inverse=True)
     columns, sorted_covariates = _sort_rows(
@@ -111,8 +111,10 @@ def _sort_rows(
     widths = [size.bit_length() for size in sizes]
     if sum(widths) > 63:
         raise ValueError(
-            "Nearly every row has an item, annotator and label of its own, so nothing can be "
-            "compared. Check item=, annotator= and label=."
+            Message(
+                "Nearly every row has an item, annotator and label of its own, so nothing can be "
+                "compared. Check {item=}, {annotator=} and {label=}."
+            )
         )
     # One packed key sorts several times as fast as three columns do.
     keys = np.zeros(len(columns[0]), np.int64)

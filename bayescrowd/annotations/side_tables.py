@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 
 STANDARD_COLUMNS = ("item", "annotator", "label")
 
@@ -21,12 +21,17 @@ def covariate_columns(
     listed: list[Any] = list(dict.fromkeys(names if pd.api.types.is_list_like(names) else [names]))  # type: ignore[arg-type]
     if absent := [name for name in listed if name not in frame]:
         raise ValueError(
-            f"The table has no column {some(absent)}. Its columns are {some(frame, 30)}: choose "
-            "with covariates=."
+            Message(
+                "The table has no column {}. Its columns are {}: choose with {covariates=}.",
+                some(absent),
+                some(frame, 30),
+            )
         )
     for role, column in roles.items():
         if column in listed:
-            raise ValueError(f"{column!r} is the {role} column. Take it out of covariates=.")
+            raise ValueError(
+                Message("{!r} is the {} column. Take it out of {covariates=}.", column, role)
+            )
     if clashing := [name for name in listed if name in STANDARD_COLUMNS]:
         raise ValueError(f"A covariate cannot be called {some(clashing)}. Rename that column.")
     return frame[listed].infer_objects()

@@ -17,7 +17,7 @@ from bayescrowd.core.ids import positions
 from bayescrowd.core.kind import Kind, KindName
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import SideData
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 from bayescrowd.kinds.ratings.kind import Ratings
 
 
@@ -81,7 +81,9 @@ class Annotations:
         credit: str | None = None,
     ) -> None:
         if classes is not None and scale is not None:
-            raise ValueError("Give classes= for categories or scale= for ratings, not both.")
+            raise ValueError(
+                Message("Give {classes=} for categories or {scale=} for ratings, not both.")
+            )
         if repeats not in ("distinct", "keep"):
             raise ValueError(f"repeats= takes 'distinct' or 'keep', not {repeats!r}.")
         columns = {"item": item, "annotator": annotator, "label": label}
@@ -100,7 +102,9 @@ class Annotations:
             keep_repeats=repeats == "keep",
         )
         if not coded.problem.n_items:
-            raise ValueError("There are no items. To start with no labels, name them with items=.")
+            raise ValueError(
+                Message("There are no items. To start with no labels, name them with {items=}.")
+            )
         side = {
             "annotation": coded.covariates,
             "item": side_tables.aligned(item_data, coded.problem.items),
@@ -135,8 +139,12 @@ class Annotations:
             return
         if len(strangers := truth[~truth.isin(self.classes)].unique()):
             raise ValueError(
-                f"{name} holds {some(strangers)}, which is not one of the declared classes. "
-                "Add it to classes=, or mend it."
+                Message(
+                    "{} holds {}, which is not one of the declared classes. Add it to {classes=}, "
+                    "or mend it.",
+                    name,
+                    some(strangers),
+                )
             )
 
     @property
@@ -236,14 +244,19 @@ class Annotations:
         coded = self._problem
         if coded.classes is None:
             raise ValueError(
-                "This model is for categories, but the labels are ratings. Use bc.MCBS(), or "
-                "declare the labels to be categories with classes=."
+                Message(
+                    "This model is for categories, but the labels are ratings. Use {bc.MCBS()}, or "
+                    "declare the labels to be categories with {classes=}."
+                )
             )
         numbers = spellings.as_numbers(coded.classes)
         if not np.isfinite(numbers).all():
             raise ValueError(
-                "This model is for ratings, but the labels are categories "
-                f"({some(coded.classes)}). Use bc.IBCC(), or map the labels to numbers."
+                Message(
+                    "This model is for ratings, but the labels are categories ({}). Use "
+                    "{bc.IBCC()}, or map the labels to numbers.",
+                    some(coded.classes),
+                )
             )
         return self._recoded(Ratings(), numbers[coded.label])
 
@@ -256,8 +269,11 @@ class Annotations:
         found = spellings.match_classes(given.tolist(), kind.classes)
         if (found < 0).any():
             raise ValueError(
-                f"The fit has no class {some(given[found < 0])}. Mend those labels, or fit again "
-                "with every class in classes=."
+                Message(
+                    "The fit has no class {}. Mend those labels, or fit again with every class in "
+                    "{classes=}.",
+                    some(given[found < 0]),
+                )
             )
         return self._recoded(kind, found[codes])
 
@@ -275,8 +291,11 @@ class Annotations:
             return
         if not (np.diff(spellings.as_numbers(classes)) > 0).all():
             raise ValueError(
-                f"The order of the classes {some(classes)} is not known. List them from lowest to "
-                "highest with classes=."
+                Message(
+                    "The order of the classes {} is not known. List them from lowest to highest "
+                    "with {classes=}.",
+                    some(classes),
+                )
             )
 
     def with_known(self, known: Truth | None) -> tuple[Self, pd.Series | None]:
@@ -285,7 +304,7 @@ class Annotations:
             return self, None
         kind = self._problem.kind
         truth = one_per_item(known, "known", kind)
-        truth = truth.set_axis(self.items[positions(self.items, truth.index, "known=")])
+        truth = truth.set_axis(self.items[positions(self.items, truth.index, Message("{known=}"))])
         self._refuse_undeclared(truth, "known")
         if (wider := kind.covering(truth)) is not kind:
             return self._with(replace(self._problem, kind=wider)), truth

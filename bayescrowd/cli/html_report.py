@@ -6,8 +6,8 @@ from pathlib import Path
 
 import bayescrowd as bc
 from bayescrowd.cli import page
+from bayescrowd.cli.error_lines import for_command_line
 from bayescrowd.cli.fitting import headline, scores
-from bayescrowd.cli.wording import for_command_line
 
 MOST_ROWS = 1000
 
@@ -39,7 +39,7 @@ def _summary(fit: "bc.Fit") -> Iterator[str]:
 def _diagnostics(fit: "bc.Fit") -> Iterator[str]:
     diagnosis = bc.diagnose(fit)
     for finding in diagnosis.findings.values():
-        yield page.warning(for_command_line(f"{finding.message} {finding.remedy}"))
+        yield page.warning(for_command_line(finding))
     if diagnosis.ok:
         yield page.paragraph("No fault was found.")
     if len(diagnosis.summary):

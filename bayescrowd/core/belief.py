@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.problem import Problem
+from bayescrowd.errors import Message, Phrase
 
 INTERVAL = (0.05, 0.95)
 
@@ -140,8 +141,14 @@ def modelled(values: np.ndarray | None) -> np.ndarray:
     """An array about annotators, or an error if the model has none."""
     if values is None:
         raise ValueError(
-            "This rule ranks annotators, but the model does not tell them apart. Use "
-            "annotator='random' or 'least-loaded', or a model such as bc.IBCC() or bc.MCBS()."
+            Message(
+                "This rule ranks annotators, but the model does not tell them apart. Use {}, or a "
+                "model such as {bc.IBCC()} or {bc.MCBS()}.",
+                Phrase(
+                    "annotator='random' or 'least-loaded'",
+                    "a --strategy that ends in +random or +least-loaded",
+                ),
+            )
         )
     return values
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Keyword, Message, some
 
 
 def sort_key(value: Any) -> tuple[int, Any, str]:
@@ -90,8 +90,14 @@ def positions(index: pd.Index, names: Iterable[Any], what: str) -> np.ndarray:
     found = index.get_indexer(wanted)
     if (found < 0).any():
         raise ValueError(
-            f"{what} names {some(wanted[found < 0])}, which the data lacks. Its {index.name}s "
-            f"look like {some(index, 3)}: check the spelling and type, or declare them with "
-            f"{index.name}s=."
+            Message(
+                "{} names {}, which the data lacks. Its {}s look like {}: check the spelling and "
+                "type, or declare them with {}.",
+                what,
+                some(wanted[found < 0]),
+                index.name,
+                some(index, 3),
+                Keyword(f"{index.name}s"),
+            )
         )
     return found

@@ -2,13 +2,21 @@
 
 import psutil
 
+from bayescrowd.errors import Message, Phrase
+
 
 def require_memory(size: float, what: str, remedy: str) -> None:
     """Raise if `size` bytes are more than this machine has free."""
     free = psutil.virtual_memory().available
     if size > free:
         raise MemoryError(
-            f"{what} would take {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. {remedy}"
+            Message(
+                "{} would take {:,.1f} GB, and {:,.1f} GB is free. {}",
+                what,
+                size / 1e9,
+                free / 1e9,
+                remedy,
+            )
         )
 
 
@@ -19,6 +27,9 @@ def require_draws_fit(sizes: dict[str, int], chains: int, draws: int) -> None:
         require_memory(
             8 * chains * draws * sum(sizes.values()),
             f"{chains:,} chains x {draws:,} draws x {sizes[largest]:,} entries of {largest!r}",
-            f"Lower draws= or chains=, leave {largest!r} out with keep=[...], or use "
-            "bc.aggregate(data) or model.fit(data).",
+            Message(
+                "Lower {draws=} or {chains=}, {}or use {}.",
+                Phrase(f"leave {largest!r} out with keep=[...], ", ""),
+                Phrase("bc.aggregate(data) or model.fit(data)", "--map"),
+            ),
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.ids import distinct, sort_key
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 
 KEYWORDS = {"annotation": "covariates", "item": "item_data", "annotator": "annotator_data"}
 
@@ -79,9 +79,12 @@ class SideData:
                 return dim, table[name]
         present = [each for table in self.tables.values() for each in table]
         raise ValueError(
-            f"The model needs the column {name!r}, and the side data has "
-            f"{f'only {some(present, 20)}' if present else 'none'}. Give it with covariates=, "
-            "item_data= or annotator_data= when you read the labels."
+            Message(
+                "The model needs the column {!r}, and the side data has {}. Give it with "
+                "{covariates=}, {item_data=} or {annotator_data=} when you read the labels.",
+                name,
+                f"only {some(present, 20)}" if present else "none",
+            )
         )
 
     def numbers(self, name: Hashable) -> np.ndarray:

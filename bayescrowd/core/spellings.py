@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.ids import as_index, sort_key
-from bayescrowd.errors import plain, some
+from bayescrowd.errors import Message, Phrase, plain, some
 
 MAX_CLASSES = 1000
+LOW_HIGH = Phrase("(low, high)", " LOW HIGH")
 
 SEVERAL_LABELS = (
     "An answer holds several labels ({}). These models take one label an answer: ask one yes/no "
@@ -59,9 +60,13 @@ def declared_classes(classes: Iterable[Any]) -> pd.Index:
     """Check the classes that a user declares."""
     index = as_index(classes, "classes")
     if index.has_duplicates:
-        raise ValueError(f"classes= repeats {some(index[index.duplicated()])}. Name each once.")
+        raise ValueError(
+            Message("{classes=} repeats {}. Name each once.", some(index[index.duplicated()]))
+        )
     if not 0 < len(index) <= MAX_CLASSES:
-        raise ValueError(f"classes= takes 1 to {MAX_CLASSES:,} classes, not {len(index):,}.")
+        raise ValueError(
+            Message("{classes=} takes 1 to {:,} classes, not {:,}.", MAX_CLASSES, len(index))
+        )
     return index.rename("class")
 
 
@@ -73,9 +78,14 @@ def found_classes(values: pd.Index, counts: np.ndarray, order: Sequence[Any] = (
         spellings[meaning(value)].append((untidy, -count, sort_key(value), value))
         if len(spellings) > MAX_CLASSES:
             raise ValueError(
-                f"The labels have over {MAX_CLASSES:,} different values, such as "
-                f"{some(values, 3)}. If that column is free text or an id, choose another with "
-                "label=; if it holds ratings, give scale=(low, high)."
+                Message(
+                    "The labels have over {:,} different values, such as {}. If that column is "
+                    "free text or an id, choose another with {label=}; if it holds ratings, give "
+                    "{scale=}{}.",
+                    MAX_CLASSES,
+                    some(values, 3),
+                    LOW_HIGH,
+                )
             )
     _refuse_joined_labels(spellings)
     names = [min(spellings[key])[-1] for key in sorted(spellings, key=sort_key)]
@@ -92,8 +102,10 @@ def _refuse_joined_labels(meanings: dict[Any, Any]) -> None:
             parts = [part.strip("[]{}()'\" ") for part in re.split(r"[|;,]", text)]
             if len(parts) > 1 and all(meaning(part) in meanings for part in parts):
                 raise ValueError(
-                    SEVERAL_LABELS.format(repr(text))
-                    + " If it is a class of its own, declare it with classes=."
+                    Message(
+                        "{} If it is a class of its own, declare it with {classes=}.",
+                        SEVERAL_LABELS.format(repr(text)),
+                    )
                 )
 
 
@@ -111,7 +123,11 @@ def declared_scale(scale: Any) -> tuple[float, float]:
     """Check the rating scale that a user declares."""
     ends = tuple(scale) if isinstance(scale, Iterable) else ()
     if len(ends) != 2 or not all(isinstance(end, Real) and np.isfinite(float(end)) for end in ends):
-        raise ValueError(f"scale= takes two finite numbers, (low, high), not {scale!r}.")
+        raise ValueError(
+            Message("{scale=} takes two finite numbers, (low, high), not {!r}.", scale)
+        )
     if ends[0] >= ends[1]:
-        raise ValueError(f"scale= takes (low, high) with low below high, not {scale!r}.")
+        raise ValueError(
+            Message("{scale=} takes (low, high) with low below high, not {!r}.", scale)
+        )
     return float(ends[0]), float(ends[1])

@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayescrowd.errors import Message
+
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(...))
 _LIBRARIES = (
     sysconfig.get_path("stdlib"),
@@ -161,8 +163,11 @@ def _object_parts(value: Any) -> list[Any]:
         recipe = reducer(value) if reducer else value.__reduce_ex__(4)
     except TypeError as error:
         raise ValueError(
-            f"A function or model uses a {type(value).__name__}, so there is no telling whether a "
-            "stored run was made with the same one. Do without it, or leave out store=."
+            Message(
+                "A function or model uses a {}, so there is no telling whether a stored run was "
+                "made with the same one. Do without it, or leave out {store=}.",
+                type(value).__name__,
+            )
         ) from error
     if isinstance(recipe, str):
         return [str(getattr(value, "__module__", None)), recipe]

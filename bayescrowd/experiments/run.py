@@ -14,7 +14,7 @@ from bayescrowd.active.stopping import StoppingRule
 from bayescrowd.active.strategies import BaseStrategy, Request, Start, resolve
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
-from bayescrowd.errors import require_whole
+from bayescrowd.errors import Message, require_whole
 from bayescrowd.experiments import starts
 from bayescrowd.inference.online import OnlineFit
 from bayescrowd.modelling.base import Model, SolverMaker
@@ -92,8 +92,12 @@ class ReplayRun:
         require_whole("budget", budget, 1)
         if budget < starting:
             raise ValueError(
-                f"The budget counts every label, and this replay starts with {starting:,}. "
-                f"Raise budget= from {budget:,}, or start from none with start=0."
+                Message(
+                    "The budget counts every label, and this replay starts with {:,}. Raise "
+                    "{budget=} from {:,}, or start from none with {start=0}.",
+                    starting,
+                    budget,
+                )
             )
         return min(budget, len(self._data))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bayescrowd.errors import Message
 from bayescrowd.experiments.replays import Curve
 from bayescrowd.storage.atomic import replacing
 
@@ -17,7 +18,9 @@ class RunStore:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = Path(folder).expanduser()
         if self._folder.exists() and not self._folder.is_dir():
-            raise NotADirectoryError(f"{folder} is a file. store= takes a folder, old or new.")
+            raise NotADirectoryError(
+                Message("{} is a file. {store=} takes a folder, old or new.", folder)
+            )
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def put(self, key: str, curve: Curve) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from scipy import stats
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 
 LOWER_IS_BETTER = ("log_loss", "ece", "mae", "rmse")
 AT_MOST_ONE = ("accuracy", "average_recall", "ece", "correlation", "coverage")
@@ -101,7 +101,7 @@ def compare_replays(
     name = str(metric_of(first, metric).name)
     a, b = (metric_of(_at(each, at), name).to_numpy() for each in (first, second))
     if min(len(a), len(b)) < 2:
-        raise ValueError("A test needs at least two runs of each. Raise runs=.")
+        raise ValueError(Message("A test needs at least two runs of each. Raise {runs=}."))
     difference = a.mean() - b.mean()
     # Every run ends alike once all the labels are used, and then there is nothing to test.
     error, ends, p_value = 0.0, (difference, difference), float(abs(difference) < 1e-12)
@@ -137,7 +137,9 @@ def _at(result: xr.Dataset, at: int | None) -> xr.Dataset:
         return result.isel(annotations=-1, drop=True)
     axis = result["annotations"].to_numpy()
     if not axis[0] <= at <= axis[-1]:
-        raise ValueError(f"at= must lie from {axis[0]:,} to {axis[-1]:,}, where the curves run.")
+        raise ValueError(
+            Message("{at=} must lie from {:,} to {:,}, where the curves run.", axis[0], axis[-1])
+        )
     curves = [name for name in result.data_vars if "annotations" in result[name].dims]
     return result[curves].sel(annotations=at, method="ffill", drop=True)
 

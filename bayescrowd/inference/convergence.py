@@ -10,7 +10,7 @@ from bayescrowd.core.belief import Belief, BeliefAverage, Variable
 from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import counted
+from bayescrowd.errors import Message, Phrase, counted
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -39,13 +39,13 @@ class Finding:
     names: tuple = ()
 
     def __str__(self) -> str:
-        return f"{self.message} {self.remedy}"
+        return Message("{} {}", self.message, self.remedy)
 
 
 NOT_SETTLED = Finding(
     "not_settled",
     "The point fit had not settled when it stopped, so the labels leave some parameters open.",
-    "Use model.sample(data), or a firmer prior.",
+    Message("{}, or a firmer prior.", Phrase("Use model.sample(data)", "Leave out --map")),
 )
 
 
@@ -77,8 +77,10 @@ def mirror_finding(kind: Kind, chains: Sequence[int] = ()) -> Finding:
     return Finding(
         name,
         f"{who} in a mirrored mode, with {how}, so the consensus is wrong.",
-        "Start from model.initial_values(data), give some known= items, or use a prior that "
-        "trusts annotators more.",
+        Message(
+            "{} some {known=} items, or use a prior that trusts annotators more.",
+            Phrase("Start from model.initial_values(data), give", "Give"),
+        ),
         tuple(chains),
     )
 
@@ -97,8 +99,11 @@ def sampling_findings(
         yield Finding(
             "r_hat",
             f"The chains have not converged: R-hat is {listed}.{effect * (gap > 0)}",
-            f"Raise draws= and tune=. If R-hat stays above {MAX_RHAT}, the posterior has several "
-            "modes, and a simpler model or a firmer prior is needed.",
+            Message(
+                "Raise {draws=} and {tune=}. If R-hat stays above {}, the posterior has several "
+                "modes, and a simpler model or a firmer prior is needed.",
+                MAX_RHAT,
+            ),
             tuple(high),
         )
     if count := divergences(idata):
@@ -106,7 +111,12 @@ def sampling_findings(
             "divergences",
             f"NUTS had {counted(count, 'divergence')}, so it may have missed part of the "
             "posterior.",
-            "Raise target_accept= toward 0.99, or reparameterise the model.",
+            Message(
+                "{} toward 0.99, or reparameterise the model.",
+                Phrase(
+                    "Raise target_accept=", "In Python, raise the target_accept of model.sample"
+                ),
+            ),
         )
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Keyword, Message, joined, some
 from bayescrowd.io.names import QUESTIONS, USUAL, bare, named_for
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
@@ -45,9 +45,13 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
     if unknown:
         is_headerless = len(unknown) == len(found) and request.header is True
         raise table.error(
-            f"No column is clearly the {' or the '.join(unknown)}. Choose with "
-            f"{', '.join(f'{role}=' for role in unknown)}; or give layout='wide' if each "
-            f"annotator has a column{'; or header=False if there is no header' * is_headerless}."
+            Message(
+                "No column is clearly the {}. Choose with {}; or give {layout='wide'} if each "
+                "annotator has a column{}.",
+                " or the ".join(unknown),
+                joined(", ", map(Keyword, unknown)),
+                Message("; or {header=False} if there is no header") if is_headerless else "",
+            )
         )
     for role, columns in found.items():
         if columns and (request.names(role) is None or role == "label"):
@@ -55,7 +59,9 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
     found["gold"] = gold_column(table, request)
     used = [name for columns in found.values() for name in columns]
     if len(set(used)) < len(used):
-        raise table.error("One column is named for two roles. Check item=, annotator= and label=.")
+        raise table.error(
+            Message("One column is named for two roles. Check {item=}, {annotator=} and {label=}.")
+        )
     if request.item is None and request.header is not False:
         _check_item(table, found["item"][0], used, by_file)
     return found
@@ -64,12 +70,19 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
 def _check_item(table: Table, item: str, used: list[str], by_file: bool) -> None:
     """Refuse a column that has an item's name but not an item's ways."""
     if not by_file and bare(item) not in USUAL["item"] and table[item].is_unique:
-        raise table.error(f"{item!r} never repeats, so it may just count the rows. Give item=.")
+        raise table.error(
+            Message("{!r} never repeats, so it may just count the rows. Give {item=}.", item)
+        )
     for name in table.columns:
         if bare(name) in QUESTIONS and name not in used and table.varies_within(name, table[item]):
             raise table.error(
-                f"One {item!r} has several of {name!r}. Keep them apart with item={[item, name]}, "
-                f"or pool them with item={item!r}."
+                Message(
+                    "One {!r} has several of {!r}. Keep them apart with {}, or pool them with {}.",
+                    item,
+                    name,
+                    Keyword("item", [item, name]),
+                    Keyword("item", item),
+                )
             )
 
 
@@ -101,8 +114,12 @@ def is_file_a_person(tables: Sequence[Table], request: Request) -> bool:
         others = [name for name in table.columns if name not in used and UNNAMED not in name]
         if others:
             raise table.error(
-                f"The annotator could be in {some(others)}. Choose with annotator=, or give "
-                f"annotator={FILE!r} if each file is one person's."
+                Message(
+                    "The annotator could be in {}. Choose with {annotator=}, or give {} if each "
+                    "file is one person's.",
+                    some(others),
+                    Keyword("annotator", FILE),
+                )
             )
     return True
 
@@ -113,6 +130,6 @@ def people_of(sources: Sequence[str]) -> dict[str, str]:
     for source, stem in zip(sources, stems, strict=True):
         if bare(stem) in USUAL["gold"]:
             raise ValueError(
-                f"{source} would count as an annotator. Give it as gold=, or rename it."
+                Message("{} would count as an annotator. Give it as {gold=}, or rename it.", source)
             )
     return dict(zip(sources, stems if len(set(stems)) == len(stems) else sources, strict=True))

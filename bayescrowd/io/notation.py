@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescrowd.core.spellings import MAX_CLASSES, SEVERAL_LABELS, found_classes
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 from bayescrowd.io.ids import as_integers
 
 # What R, pandas, SQL and Excel write for a missing value.
@@ -75,7 +75,7 @@ class Notation:
             cells.refuse(values.str.fullmatch(_NESTED), SEVERAL_LABELS)
             cells.refuse(
                 values.isin(_SHEET_ERRORS),
-                "A spreadsheet's error stands for a label: {}. Mend it, or name it in missing=.",
+                "A spreadsheet's error stands for a label: {}. Mend it, or name it in {missing=}.",
             )
         elif values.dropna().isin(self.classes).all():
             return cells.column(values), self
@@ -93,8 +93,8 @@ class Notation:
             cells.refuse(
                 values.notna() & ~is_number,
                 "The labels look like ratings, which must be finite numbers, but there is {}. "
-                "Mend those cells, name any that mean no answer with missing=[...], or declare "
-                "categories with classes=.",
+                "Mend those cells, name any that mean no answer with {missing=[...]}, or declare "
+                "categories with {classes=}.",
             )
         shown = replace(self, decimal=decimal, is_ratings=is_ratings)
         return cells.column(pd.Series(numbers) if is_ratings else _plainly_typed(values)), shown
@@ -133,7 +133,7 @@ class Notation:
             cells.refuse(
                 gaps if self.is_grid and are_numbers else folded.isin(GAPS),
                 "{} may be a class, or may mean no answer. Name what means no answer with "
-                "missing=[...], or give missing=[] to keep it as a class.",
+                "{missing=[...]}, or give {missing=[]} to keep it as a class.",
             )
         return values
 
@@ -143,8 +143,8 @@ class Notation:
         commas = numeric & values.str.contains(",")
         grouped = values.str.fullmatch(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
         advice = (
-            "The number in {} can be read in two ways. Give the decimal mark with decimal=',' or "
-            "decimal='.'. If a cell lists several labels, ask one yes/no question per class."
+            "The number in {} can be read in two ways. Give the decimal mark with {decimal=','} or "
+            "{decimal='.'}. If a cell lists several labels, ask one yes/no question per class."
         )
         if not _are_most(numeric, values):
             return None
@@ -209,10 +209,10 @@ class _Cells:
     codes: np.ndarray
     rows: pd.Index
 
-    def refuse(self, bad: pd.Series, message: str) -> None:
+    def refuse(self, bad: pd.Series, template: str) -> None:
         if bad.any():
             rows = self.rows[bad.to_numpy()[self.codes]]
-            raise ValueError(message.format(f"{some(self.values[bad], 3)} in rows {some(rows)}"))
+            raise ValueError(Message(template, f"{some(self.values[bad], 3)} in rows {some(rows)}"))
 
     def column(self, typed: pd.Series) -> pd.Series:
         if typed.dtype == float:

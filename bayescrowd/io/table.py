@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 from bayescrowd.io.names import bare
 
 UNNAMED = "Unnamed: "
@@ -91,8 +91,11 @@ class Table:
         found = self.find(name)
         if found in self.repeated:
             raise self.error(
-                f"Two columns are named {found!r}. Rename one of them, or give header=False if "
-                "the first row is data."
+                Message(
+                    "Two columns are named {!r}. Rename one of them, or give {header=False} if the "
+                    "first row is data.",
+                    found,
+                )
             )
         return pd.Series("", self.frame.index, "str") if found is None else self.frame[found]
 
@@ -126,8 +129,12 @@ class Table:
         joined = self[names[0]].str.cat([self[name].array for name in names[1:]], sep=JOINER)
         if joined.nunique() < len(parts.drop_duplicates()):
             raise self.error(
-                f"Joining {some(names)} with {JOINER!r} gives different rows one id. "
-                "Add an id column, and choose it with item=."
+                Message(
+                    "Joining {} with {!r} gives different rows one id. Add an id column, and "
+                    "choose it with {item=}.",
+                    some(names),
+                    JOINER,
+                )
             )
         return joined.where((parts != "").any(axis=1), "")
 
@@ -146,4 +153,6 @@ class Table:
 
     def error(self, message: str) -> ValueError:
         """An error that names the file and lists its columns."""
-        return ValueError(f"{self.source}: {message} The columns are {some(self.columns, 40)}.")
+        return ValueError(
+            Message("{}: {} The columns are {}.", self.source, message, some(self.columns, 40))
+        )

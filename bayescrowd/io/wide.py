@@ -8,14 +8,12 @@ from math import isfinite
 import numpy as np
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, Phrase, some
 from bayescrowd.io.long import candidates, gold_column
 from bayescrowd.io.names import USUAL, bare, is_aside, is_name_for
 from bayescrowd.io.notation import GAPS, loose_numbers
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
-
-_LIST_THEM = "List the annotators' columns with annotator=[...]"
 
 
 def is_wide(table: Table, request: Request) -> bool:
@@ -84,7 +82,7 @@ def _read_transposed(table: Table, request: Request, people: str) -> Answers:
     else:
         others = [name for name in table.columns if name != people]
         columns = _answer_columns(
-            table, others, request, "List the items' columns with label=[...]"
+            table, others, request, Message("List the items' columns with {label=[...]}")
         )
     frame = _melt(table, table[people], columns, [])
     return Answers(frame.rename(columns={"item": "annotator", "annotator": "item"}), is_grid=True)
@@ -101,18 +99,23 @@ def _choose_columns(table: Table, request: Request, gold: list[str]) -> tuple[li
         keys = _item_columns(table, free, listed, request)
     if listed:
         return keys, listed
-    advice = _LIST_THEM + ", or name the columns of a long table with item=, annotator=, label="
+    advice = Message(
+        "List the annotators' columns with {annotator=[...]}, or name the columns of a long table "
+        "with {item=}, {annotator=}, {label=}"
+    )
     may_be_data = request.header is True and not any(is_name_for("item", name) for name in keys)
     if may_be_data:
-        advice += ", or give header=False if there is no header"
+        advice = Message("{}, or give {header=False} if there is no header", advice)
     columns = _answer_columns(table, [name for name in free if name not in keys], request, advice)
     is_guess = request.layout is None
     if is_guess and (len(columns) < 2 or (keys and _has_repeats(table, keys))):
-        raise table.error(f"The layout is unclear. {advice}.")
+        raise table.error(Message("The layout is unclear. {}.", advice))
     names = pd.Series(columns, dtype="str")
     is_counted = len(names) > 1 and (np.diff(loose_numbers(names)) == 1).all()
     if may_be_data and not is_counted and all(_is_a_label(table, name, columns) for name in names):
-        raise table.error(f"The first row looks like labels, and not like names. {advice}.")
+        raise table.error(
+            Message("The first row looks like labels, and not like names. {}.", advice)
+        )
     return keys, columns
 
 
@@ -141,9 +144,13 @@ def _item_columns(table: Table, free: list[str], listed: list[str], request: Req
     is_answer = _is_numeric(table[first]) or _shares_values(table, first, others[len(keys) - 1 :])
     if is_answer and not (listed or counts_up or is_marked):
         raise table.error(
-            "The layout is unclear. Name the columns of a long table with item=, annotator= and "
-            "label=; give header=False if there is no header; or, if each annotator has a column, "
-            "name the item's with item=, which is [] where there is none."
+            Message(
+                "The layout is unclear. Name the columns of a long table with {item=}, "
+                "{annotator=} and {label=}; give {header=False} if there is no header; or, if each "
+                "annotator has a column, name the item's with {item=}, which is {} where there is "
+                "none.",
+                Phrase("[]", "''"),
+            )
         )
     return keys
 
@@ -173,7 +180,7 @@ def _answer_columns(table: Table, names: list[str], request: Request, advice: st
     odd = list(dict.fromkeys(odd + _paired_series(names)))
     if odd or not names:
         doubt = f"{some(odd)} may not hold answers" if odd else "No column holds answers"
-        raise table.error(f"{doubt}. {advice}.")
+        raise table.error(Message("{}. {}.", doubt, advice))
     return names
 
 

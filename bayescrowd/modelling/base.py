@@ -11,7 +11,7 @@ from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.kind import KindName
 from bayescrowd.core.memory import require_memory
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import ConvergenceWarning, DataWarning, warn
+from bayescrowd.errors import ConvergenceWarning, DataWarning, Message, Phrase, warn
 from bayescrowd.inference.convergence import NOT_SETTLED, Finding
 from bayescrowd.inference.solver import Solver
 from bayescrowd.result import Fit
@@ -46,9 +46,13 @@ class Model(ABC):
     def graph(self, problem: Problem) -> "Graph":
         """The graph that says how labels arise, if the model has one."""
         raise ValueError(
-            f"{self.name} has no graph that says how labels arise, so it cannot predict them. "
-            "Fit a model that has one, such as bc.IBCC() or bc.MCBS(). bc.evaluate(fit) scores any "
-            "fit against gold."
+            Message(
+                "{} has no graph that says how labels arise, so it cannot predict them. Fit a "
+                "model that has one, such as {bc.IBCC()} or {bc.MCBS()}. {} scores any fit against "
+                "gold.",
+                self.name,
+                Phrase("bc.evaluate(fit)", "`bayescrowd aggregate`"),
+            )
         )
 
     def priors(self, data: Annotations | None = None) -> dict[str, str]:

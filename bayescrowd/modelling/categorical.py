@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayescrowd.core.memory import require_memory
+from bayescrowd.errors import Message
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.categories.looks import Looks
 from bayescrowd.modelling.graph_model import GraphModel
@@ -54,5 +55,5 @@ class CategoricalModel(GraphModel):
         require_memory(
             32 * items * classes + 100 * annotators * classes**2,
             f"A fit of {items:,} items and {annotators:,} annotators x {classes:,} classes squared",
-            "Merge rare classes, or use bc.VoteDistribution().",
+            Message("Merge rare classes, or use {bc.VoteDistribution()}."),
         )

@@ -9,7 +9,7 @@ import pandas as pd
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import DataWarning, counted, warn
+from bayescrowd.errors import DataWarning, Message, counted, warn
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.ratings.response import Response
 from bayescrowd.kinds.ratings.units import Units
@@ -83,7 +83,11 @@ class RatingModel(GraphModel):
         """Called when some known truth lies more than half the ratings' range outside it."""
         if known < ENOUGH_FOR_ANOTHER_SCALE:
             warn(
-                f"known= is on another scale than the ratings, which {counted(known, 'item')} "
-                f"cannot teach. Give at least {ENOUGH_FOR_ANOTHER_SCALE}, both low and high ones.",
+                Message(
+                    "{known=} is on another scale than the ratings, which {} cannot teach. Give at "
+                    "least {}, both low and high ones.",
+                    counted(known, "item"),
+                    ENOUGH_FOR_ANOTHER_SCALE,
+                ),
                 DataWarning,
             )

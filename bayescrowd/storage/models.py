@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from bayescrowd.annotations import Annotations
-from bayescrowd.errors import DataWarning, warn
+from bayescrowd.errors import DataWarning, Message, Phrase, warn
 from bayescrowd.storage import specs
 from bayescrowd.storage.tagged import tag, untag
 
@@ -95,8 +95,13 @@ def _built_in(saved: SavedModel) -> Any:
         model = specs.rebuilt(saved.record)
     except (LookupError, TypeError, ValueError) as error:
         warn(
-            f"This release cannot rebuild the saved {saved.name} ({error}). The fit is whole, "
-            "but to use its model again, upgrade bayescrowd or give model=.",
+            Message(
+                "This release cannot rebuild the saved {} ({}). The fit is whole, but to use its "
+                "model again, upgrade bayescrowd{}.",
+                saved.name,
+                error,
+                Phrase(" or give model=", ""),
+            ),
             DataWarning,
         )
         return None

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayescrowd.errors import plain
+from bayescrowd.errors import Message, Phrase, plain
 from bayescrowd.storage.atomic import replacing
 from bayescrowd.storage.tagged import tag, untag
 
@@ -88,7 +88,13 @@ def refusing_damage(path: str | os.PathLike[str]) -> Iterator[None]:
 def _check_header(file: Path) -> tuple[str, int]:
     foreign = f"{file} was not saved by bayescrowd."
     if not h5py.is_hdf5(file):
-        raise ValueError(f"{foreign} Or it is cut short. To read labels, use bc.read(path).")
+        raise ValueError(
+            Message(
+                "{} Or it is cut short. To read labels, {}.",
+                foreign,
+                Phrase("use bc.read(path)", "give a file that does not end in .nc"),
+            )
+        )
     with refusing_damage(file), h5py.File(file) as opened:
         found, content, release = (opened.attrs.get(key) for key in (_FORMAT, _CONTENT, _RELEASE))
     if found is None:

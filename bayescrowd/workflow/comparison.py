@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.draws import Unit
-from bayescrowd.errors import some, warn
+from bayescrowd.errors import Message, some, warn
 from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit, require_graph
 from bayescrowd.workflow.folds import kfold
@@ -71,8 +71,13 @@ def compare(
     table.index = pd.Index(list(fits), name="model", tupleize_cols=False)[table.index]
     if method == "loo" and (bad := table["bad_k"] > MOST_BAD_K * results[0].n_data_points).any():
         warn(
-            f"Pareto k is too high for over {MOST_BAD_K:.0%} of the {by}s in "
-            f"{some(table.index[bad])}, so that elpd may be too kind. Use method='kfold'.",
+            Message(
+                "Pareto k is too high for over {:.0%} of the {}s in {}, so that elpd may be too "
+                "kind. Use {method='kfold'}.",
+                MOST_BAD_K,
+                by,
+                some(table.index[bad]),
+            ),
             UserWarning,
         )
     return table
@@ -121,8 +126,11 @@ def _require_comparable(fits: Mapping[Any, Fit], method: str) -> None:
             )
         if _given(fit) != _given(first):
             raise ValueError(
-                f"{both} were given different known= truth, so they answer different questions. "
-                "Give every model the same."
+                Message(
+                    "{} were given different {known=} truth, so they answer different questions. "
+                    "Give every model the same.",
+                    both,
+                )
             )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference import convergence
 from bayescrowd.inference.convergence import Finding
 from bayescrowd.result import Fit
@@ -91,6 +91,6 @@ def _sample_findings(fit: Fit, summary: pd.DataFrame) -> Iterator[Finding]:
             "ess",
             f"The effective sample size falls to {low.min():.0f}, in {some(low.index)}, so means "
             "and intervals are rough.",
-            f"Raise draws= until it is at least {LEAST_ESS}.",
+            Message("Raise {draws=} until it is at least {}.", LEAST_ESS),
             tuple(low.index),
         )

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from bayescrowd.core.belief import Belief
 from bayescrowd.core.peers import Peers, checkable
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference.convergence import Finding
 
 FEW_LABELS, MOST_BY_STRANGERS = 3, 0.1
@@ -27,7 +27,7 @@ def design_findings(problem: Problem) -> Iterator[Finding]:
             "isolated_annotators",
             f"No item of {counted(len(names), 'annotator')} has another's label ({some(names)}), "
             "so nothing shows whether they are right.",
-            "Have someone else label some of their items, or give some as known=.",
+            Message("Have someone else label some of their items, or give some as {known=}."),
             tuple(names),
         )
     if len(groups := _groups(problem)) > 1:
@@ -36,7 +36,9 @@ def design_findings(problem: Problem) -> Iterator[Finding]:
             "disconnected_groups",
             f"The annotators form {len(groups)} groups that share no item ({listed}), so a bias "
             "that one group shares cannot be told from a difference in its items.",
-            "Give some items to members of every group, or give each group some known= items.",
+            Message(
+                "Give some items to members of every group, or give each group some {known=} items."
+            ),
             tuple(map(tuple, groups)),
         )
     thin = ~alone & (checked < FEW_LABELS)
@@ -50,8 +52,10 @@ def design_findings(problem: Problem) -> Iterator[Finding]:
             f"What the fit says of {counted(len(names), 'annotator')} is mostly the prior "
             f"({some(names)}): under {FEW_LABELS} of their labels can be checked. They gave "
             f"{count[thin].sum() / max(count.sum(), 1):.0%} of all labels.",
-            "Do not rank or dismiss them yet. Ask them for more labels, or use a model that "
-            "learns its prior from the crowd, such as bc.HardItems() or bc.MCBS().",
+            Message(
+                "Do not rank or dismiss them yet. Ask them for more labels, or use a model that "
+                "learns its prior from the crowd, such as {bc.HardItems()} or {bc.MCBS()}."
+            ),
             tuple(names),
         )
 
@@ -81,7 +85,9 @@ def overturned_findings(problem: Problem, belief: Belief) -> Iterator[Finding]:
             "unanimous_overturned",
             f"The consensus goes against every annotator on {len(names):,} of "
             f"{counted(int(unanimous.sum()), 'item')} that they agree on ({some(names)}).",
-            "Look at those items. If the annotators are right, check known= and the priors, and "
-            "use a prior that trusts annotators more.",
+            Message(
+                "Look at those items. If the annotators are right, check {known=} and the priors, "
+                "and use a prior that trusts annotators more."
+            ),
             tuple(names),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayescrowd.core.draws import Unit
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import ConvergenceWarning, DataWarning, counted, require_whole, warn
+from bayescrowd.errors import ConvergenceWarning, DataWarning, Message, counted, require_whole, warn
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
 from bayescrowd.result.points import Points
@@ -53,7 +53,9 @@ def kfold(
     require_whole("draws", draws, 1)
     require_whole("seed", seed, 0)
     if folds > len(points):
-        raise ValueError(f"{counted(len(points), by)} cannot fill {folds} folds. Lower folds=.")
+        raise ValueError(
+            Message("{} cannot fill {} folds. Lower {folds=}.", counted(len(points), by), folds)
+        )
     fold_of_row = _deal(problem, by, folds, seed)
     fold_of_point = fold_of_row[problem.starts[points.at]] if by == "item" else fold_of_row
     elpd = np.empty(len(points))
@@ -67,7 +69,7 @@ def kfold(
             bar.update()
     if doubts:
         warn(
-            f"In {len(doubts)} of {folds} folds of {fit.model.name}: {doubts[0]}",
+            Message("In {} of {} folds of {}: {}", len(doubts), folds, fit.model.name, doubts[0]),
             ConvergenceWarning,
         )
     return ELPDDataLOOKFold(

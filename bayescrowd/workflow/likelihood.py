@@ -9,6 +9,7 @@ import xarray as xr
 from scipy.special import logsumexp
 
 from bayescrowd.core.draws import Unit, thinned
+from bayescrowd.errors import Message, Phrase
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
 from bayescrowd.result.points import Points
@@ -65,7 +66,9 @@ def loo(
     require_sampled(fit, fit.model.name)
     chosen = graph_draws(fit, graph, fit.problem.kind.loo_draws if draws is None else draws)
     if (count := len(chosen)) < FEWEST_DRAWS:
-        raise ValueError(f"Leave-one-out needs {FEWEST_DRAWS} draws, not {count}. Raise draws=.")
+        raise ValueError(
+            Message("Leave-one-out needs {} draws, not {}. Raise {draws=}.", FEWEST_DRAWS, count)
+        )
     evaluate, parts = graph.evaluator({"log": graph.log_likelihood[by]}), []
     with progress_bar("Leaving out", 2 * count, progress) as bar:
 
@@ -93,8 +96,15 @@ def require_sampled(fit: Fit, name: object) -> None:
     """Refuse a MAP fit, which leave-one-out cannot reweight."""
     if not fit.sampled:
         raise ValueError(
-            f"{name!r} is a MAP fit, and leave-one-out needs posterior draws to reweight. Use "
-            "model.sample(data), or bc.compare(fits, method='kfold'), which refits."
+            Message(
+                "{!r} is a MAP fit, and leave-one-out needs posterior draws to reweight. {}, which "
+                "refits.",
+                name,
+                Phrase(
+                    "Use model.sample(data), or bc.compare(fits, method='kfold')",
+                    "Leave out --map, or use --method kfold",
+                ),
+            )
         )
 
 

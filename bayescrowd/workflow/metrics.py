@@ -5,6 +5,7 @@ import pandas as pd
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth, one_per_item
+from bayescrowd.errors import Message
 from bayescrowd.result import Fit
 
 
@@ -40,7 +41,7 @@ def scored_items(
     kind = data.problem().kind
     truth = data.gold if gold is None else one_per_item(gold, "gold", kind)
     if truth is None:
-        raise ValueError("The data has no gold to score against. Give it with gold=.")
+        raise ValueError(Message("The data has no gold to score against. Give it with {gold=}."))
     truth = truth[truth.index.isin(data.items)]
     if known is not None:
         truth = truth[~truth.index.isin(known.index)]

@@ -7,7 +7,7 @@ from bayescrowd.core.belief import INTERVAL
 from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.core.peers import checkable
-from bayescrowd.errors import warn
+from bayescrowd.errors import Message, Phrase, warn
 from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import graph_draws, require_fit
 
@@ -64,8 +64,14 @@ def _interval(fit: Fit, skill: str) -> np.ndarray:
             draws = [graph.belief(at).skill for at in graph_draws(fit, graph, REPORT_DRAWS)]
             return np.quantile(draws, INTERVAL, axis=0)
     warn(
-        f"This fit has no draws of {skill}, so lower and upper are empty. For intervals, use a "
-        "model's sample(data) without keep=, or give bc.load your model=.",
+        Message(
+            "This fit has no draws of {}, so lower and upper are empty. For intervals, {}.",
+            skill,
+            Phrase(
+                "use a model's sample(data) without keep=, or give bc.load your model=",
+                "fit again without --map",
+            ),
+        ),
         UserWarning,
     )
     return np.full((2, fit.problem.n_annotators), np.nan)

@@ -1,3 +1,4 @@
+import re
 import shlex
 from io import StringIO
 from pathlib import Path
@@ -7,7 +8,20 @@ import pytest
 from typer.testing import CliRunner
 
 import bayescrowd as bc
-from bayescrowd.cli import app
+from bayescrowd.cli import app, error_lines
+
+# Quoted text is the user's, and so is a file's name. A model's settings are typed with "=".
+NOT_OURS = re.compile(r"""(?<!\w)('.*?'|".*?")|\S+=[^,]*?\.csv|[\w-]+:\w+=\S+""")
+PYTHON = re.compile(r"\w=|\bbc\.\w")
+
+
+@pytest.fixture(autouse=True)
+def no_message_speaks_python(monkeypatch):
+    """Every error and warning that any of these tests prints has to name options."""
+    lines, tell = [], error_lines.tell
+    monkeypatch.setattr(error_lines, "tell", lambda line: (lines.append(line), tell(line)))
+    yield
+    assert [line for line in lines if PYTHON.search(NOT_OURS.sub("", line))] == []
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from bayescrowd.errors import Message
 from bayescrowd.io import limits
 from bayescrowd.io.formats.delimited import read_delimited
 from bayescrowd.io.formats.frames import read_parquet
@@ -36,7 +37,7 @@ def open_table(path: Path, source: str, request: Request) -> Table:
         read_text = read_json if suffix in _JSON else read_delimited
         return read_text(source, _text(path.read_bytes(), request.encoding), request)
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        raise ValueError(Message("{}: {}", source, error)) from None
 
 
 def _text(content: bytes, encoding: str | None) -> str:
@@ -44,10 +45,15 @@ def _text(content: bytes, encoding: str | None) -> str:
         # The standard library tells UTF-8, 16 and 32 apart. Anything more would be a guess.
         return content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
     except LookupError:
-        raise ValueError(f"There is no encoding {encoding!r}. Check encoding=.") from None
+        raise ValueError(
+            Message("There is no encoding {!r}. Check {encoding=}.", encoding)
+        ) from None
     except UnicodeDecodeError as error:
         raise ValueError(
-            f"Line {content.count(b'\n', 0, error.start) + 1} is not {error.encoding} text. Save "
-            "it as UTF-8, or name its encoding: Excel in Western Europe and the Americas writes "
-            "encoding='cp1252'."
+            Message(
+                "Line {} is not {} text. Save it as UTF-8, or name its encoding: Excel in Western "
+                "Europe and the Americas writes {encoding='cp1252'}.",
+                content.count(b"\n", 0, error.start) + 1,
+                error.encoding,
+            )
         ) from None

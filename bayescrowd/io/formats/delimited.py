@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from bayescrowd.errors import Message
 from bayescrowd.io import limits
 from bayescrowd.io.formats import header
 from bayescrowd.io.request import Request
@@ -45,9 +46,13 @@ def read_delimited(source: str, text: str, request: Request) -> Table:
     for surplus in columns[len(names) :]:
         if (surplus != "").any():
             raise ValueError(
-                f"Line {lines[(surplus != '').argmax()]} has more cells than the header's "
-                f"{len(names)}. Put quotes around any cell that holds {separator!r}, or say how "
-                "many lines stand above the header with header=."
+                Message(
+                    "Line {} has more cells than the header's {}. Put quotes around any cell that "
+                    "holds {!r}, or say how many lines stand above the header with {header=}.",
+                    lines[(surplus != "").argmax()],
+                    len(names),
+                    separator,
+                )
             )
     limits.check_cells(len(lines), len(names))
     columns += [pd.Series("", range(len(lines)), "str")] * (len(names) - len(columns))

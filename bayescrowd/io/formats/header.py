@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 from bayescrowd.io.names import POSSIBLE, USUAL, bare, is_name_for
 from bayescrowd.io.request import Request
 
@@ -69,12 +69,14 @@ def split_header(
         return list(rows[at]), at + 1
     if header is not False and isinstance(header, int):
         if header + 1 not in numbers:
-            raise ValueError(f"No row starts after {header} lines. Check header=.")
+            raise ValueError(Message("No row starts after {} lines. Check {header=}.", header))
         at = numbers.index(header + 1)
         return list(rows[at]), at + 1
     at = next((at for at, row in enumerate(rows) if filled(row) > 1 and not _is_prose(row)), 0)
     if roles_named(rows[at], Request()) >= SURELY_HEADER:
-        raise ValueError(f"It does have a header ({some(rows[at])}). Leave out header=.")
+        raise ValueError(
+            Message("It does have a header ({}). Leave out {header=}.", some(rows[at]))
+        )
     return None if header is False else list(header), at
 
 

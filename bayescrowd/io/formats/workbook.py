@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, some
 from bayescrowd.io import excel, limits
 from bayescrowd.io.cells import cell_text
 from bayescrowd.io.formats import header
@@ -77,7 +77,9 @@ def _choose_sheet(sheets: list[Any], request: Request) -> Any:
     if isinstance(request.sheet, int) and 0 <= request.sheet < len(sheets):
         return sheets[request.sheet]
     if request.sheet is not None:
-        raise ValueError(f"It has no sheet {request.sheet!r}. sheet= takes {some(titles, 20)}.")
+        raise ValueError(
+            Message("It has no sheet {!r}. {sheet=} takes {}.", request.sheet, some(titles, 20))
+        )
     tables, labelled = [], []
     for sheet in sheets:
         top = [row for row in islice(_rows(sheet), header.ROWS_SEARCHED) if header.filled(row) > 1]
@@ -88,7 +90,9 @@ def _choose_sheet(sheets: list[Any], request: Request) -> Any:
     found = labelled or tables or sheets[:1]
     if len(found) > 1:
         raise ValueError(
-            f"The sheets {some((sheet.title for sheet in found), 20)} each hold a table. "
-            "Choose one with sheet=."
+            Message(
+                "The sheets {} each hold a table. Choose one with {sheet=}.",
+                some((sheet.title for sheet in found), 20),
+            )
         )
     return found[0]

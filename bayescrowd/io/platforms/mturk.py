@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from bayescrowd.errors import Keyword, Message
 from bayescrowd.io.names import bare, is_name_for
 from bayescrowd.io.platforms.export import answers_frame, question
 from bayescrowd.io.request import Answers, Request
@@ -62,8 +63,11 @@ def _numbered_pairs(table: Table, request: Request) -> list[tuple[str, str]]:
         names = ids or [name for name in names if several and is_name_for("item", name[6:])]
         if len(names) != 1:
             raise table.error(
-                f"If each row holds several items, name their series, as in item="
-                f"{paired[label][0]!r}. If it holds several questions, choose one with label=."
+                Message(
+                    "If each row holds several items, name their series, as in {}. If it holds "
+                    "several questions, choose one with {label=}.",
+                    Keyword("item", paired[label][0]),
+                )
             )
     return [(inputs[names[0]][number], column) for number, column in answers[label].items()]
 

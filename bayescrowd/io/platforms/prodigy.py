@@ -1,5 +1,6 @@
 """Prodigy's `db-out`."""
 
+from bayescrowd.errors import Message
 from bayescrowd.io.platforms.export import answers_frame, people_by_file, question
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import Table
@@ -14,8 +15,10 @@ def read(table: Table, request: Request) -> Answers:
     is_manual = table["_view_id"].str.endswith("_manual").any()
     if is_manual and request.label is None and not table.has("accept"):
         raise table.error(
-            "These tasks mark spans or regions, and the models take one label an item. "
-            "If a column holds one, choose it with label=."
+            Message(
+                "These tasks mark spans or regions, and the models take one label an item. If a "
+                "column holds one, choose it with {label=}."
+            )
         )
     label = question(table, request, ["accept" if table.has("accept") else "answer"])
     is_yes_no = label == table.find("answer")

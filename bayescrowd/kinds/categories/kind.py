@@ -10,7 +10,7 @@ import pandas as pd
 from bayescrowd.core import spellings
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
 
 DISPUTED, LEAST_LEAD = 0.05, 2
@@ -39,7 +39,10 @@ class Categories(Kind):
             classes = spellings.declared_classes(declared)
         elif not len(values):
             raise ValueError(
-                "There are no labels. To start from none, declare classes= or scale=, with items=."
+                Message(
+                    "There are no labels. To start from none, declare {classes=} or {scale=}, with "
+                    "{items=}."
+                )
             )
         else:
             is_ordered = isinstance(label.dtype, pd.CategoricalDtype) and label.dtype.ordered
@@ -48,9 +51,13 @@ class Categories(Kind):
         found = spellings.match_classes(values.tolist(), classes)
         if (found < 0).any():
             raise ValueError(
-                f"The declared classes ({some(classes, 10)}) lack {some(values[found < 0])}, in "
-                f"rows {some(label.index[found[codes] < 0])}. Add to classes= what is a class, "
-                "mend what is a slip, and leave empty what means no answer."
+                Message(
+                    "The declared classes ({}) lack {}, in rows {}. Add to {classes=} what is a "
+                    "class, mend what is a slip, and leave empty what means no answer.",
+                    some(classes, 10),
+                    some(values[found < 0]),
+                    some(label.index[found[codes] < 0]),
+                )
             )
         return cls(classes), found
 

@@ -10,7 +10,7 @@ import pandas as pd
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.spellings import as_numbers
-from bayescrowd.errors import DataWarning, counted, plain, some, warn
+from bayescrowd.errors import DataWarning, Message, counted, plain, some, warn
 from bayescrowd.kinds.ratings.belief import RatingBelief
 
 DISPUTED, GOLD_FOR_A_LINE = 0.001, 10
@@ -56,8 +56,13 @@ class Ratings(Kind):
             beyond = np.maximum(low - numbers, numbers - high) / (high - low)
             if (beyond > 1).any():
                 raise ValueError(
-                    f"Ratings lie far outside the scale {low:g} to {high:g}: {where(beyond > 1)}. "
-                    "If they mean 'no answer', leave those cells empty; if not, widen scale=."
+                    Message(
+                        "Ratings lie far outside the scale {:g} to {:g}: {}. If they mean 'no "
+                        "answer', leave those cells empty; if not, widen {scale=}.",
+                        low,
+                        high,
+                        where(beyond > 1),
+                    )
                 )
             if (beyond > 0).any():
                 outside = counted(int((beyond > 0)[codes].sum()), "rating")

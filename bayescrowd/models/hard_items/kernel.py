@@ -7,6 +7,7 @@ import numpy as np
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.memory import require_memory
 from bayescrowd.core.problem import Problem
+from bayescrowd.errors import Message
 from bayescrowd.inference.gibbs import Chain
 from bayescrowd.inference.solver import Solver
 from bayescrowd.kernels import classes
@@ -130,7 +131,7 @@ class HardItemsSolver(Solver):
         require_memory(
             24 * len(problem.label) * problem.n_classes,
             f"A fit of {len(problem.label):,} labels x {problem.n_classes:,} classes",
-            "Use bc.IBCC(), or merge rare classes.",
+            Message("Use {bc.IBCC()}, or merge rare classes."),
         )
         self._state = state = _State(model, problem)
         self._perceived = state.probabilities[problem.item]

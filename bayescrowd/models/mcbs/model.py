@@ -10,7 +10,7 @@ import pandas as pd
 
 from bayescrowd.core.ids import positions
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import plain, some
+from bayescrowd.errors import Message, Phrase, plain, some
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.ratings.response import Response
 from bayescrowd.kinds.ratings.units import Units
@@ -117,8 +117,14 @@ class MCBS(RatingModel):
             self.precision_rate is None or self.precision_shape <= 1 or self.features
         ):
             raise ValueError(
-                "The published model needs a precision_rate, a precision_shape above 1 and no "
-                "features. Start from MCBS.paper(), and change it with dataclasses.replace."
+                Message(
+                    "The published model needs a precision_rate, a precision_shape above 1 and no "
+                    "features. {}.",
+                    Phrase(
+                        "Start from MCBS.paper(), and change it with dataclasses.replace",
+                        "Start from --model mcbs:paper, and add settings after a comma",
+                    ),
+                )
             )
         object.__setattr__(self, "features", frozen_names(self.features))
         own = []
@@ -177,8 +183,10 @@ class MCBS(RatingModel):
     def _meet_another_scale(self, known: int) -> None:
         if self.published:
             raise ValueError(
-                "known= lies far outside the ratings' scale, and the published model takes both "
-                "to be on one scale. Use bc.MCBS(), which learns the map between them."
+                Message(
+                    "{known=} lies far outside the ratings' scale, and the published model takes "
+                    "both to be on one scale. Use {bc.MCBS()}, which learns the map between them."
+                )
             )
         super()._meet_another_scale(known)
 
