@@ -5,20 +5,32 @@ from typing import Any
 
 import pandas as pd
 
-from bayescrowd.errors import Message, some
+from bayescrowd.errors import Message, Phrase, some
 
 STANDARD_COLUMNS = ("item", "annotator", "label")
+
+
+def _listed(names: Any) -> list[Any]:
+    if isinstance(names, pd.DataFrame | pd.Series):
+        raise ValueError("covariates= takes the names of columns. Add them to the table of labels.")
+    if names is None:
+        return []
+    return list(dict.fromkeys(names if pd.api.types.is_list_like(names) else [names]))
+
+
+def covariate_names(names: Hashable | Iterable[Hashable] | None) -> list[Any]:
+    """The names in `covariates=`, each once."""
+    listed = _listed(names)
+    if clashing := [name for name in listed if name in STANDARD_COLUMNS]:
+        raise ValueError(f"A covariate cannot be called {some(clashing)}. Rename that column.")
+    return listed
 
 
 def covariate_columns(
     frame: pd.DataFrame, names: Hashable | Iterable[Hashable] | None, roles: Mapping[str, Any]
 ) -> pd.DataFrame:
     """The columns that `covariates=` names. `roles` gives the columns that are taken."""
-    if isinstance(names, pd.DataFrame | pd.Series):
-        raise ValueError("covariates= takes the names of columns. Add them to the table of labels.")
-    if names is None:
-        return pd.DataFrame(index=frame.index)
-    listed: list[Any] = list(dict.fromkeys(names if pd.api.types.is_list_like(names) else [names]))  # type: ignore[arg-type]
+    listed = _listed(names)
     if absent := [name for name in listed if name not in frame]:
         raise ValueError(
             Message(
@@ -32,9 +44,7 @@ def covariate_columns(
             raise ValueError(
                 Message("{!r} is the {} column. Take it out of {covariates=}.", column, role)
             )
-    if clashing := [name for name in listed if name in STANDARD_COLUMNS]:
-        raise ValueError(f"A covariate cannot be called {some(clashing)}. Rename that column.")
-    return frame[listed].infer_objects()
+    return frame[covariate_names(listed)].infer_objects()
 
 
 def aligned(table: pd.DataFrame | None, ids: pd.Index) -> pd.DataFrame | None:
@@ -42,6 +52,7 @@ def aligned(table: pd.DataFrame | None, ids: pd.Index) -> pd.DataFrame | None:
     if table is None:
         return None
     role = ids.name
+    keyword = Phrase(f"{role}_data", f"--{role}-data")
     if isinstance(table, pd.Series) and table.name is not None:
         table = table.to_frame()
     if not isinstance(table, pd.DataFrame):
@@ -53,10 +64,17 @@ def aligned(table: pd.DataFrame | None, ids: pd.Index) -> pd.DataFrame | None:
     table = table[table.index.astype(object).isin(ids.astype(object))]
     if len(ids) and not len(table):
         raise ValueError(
-            f"{role}_data names none of the {role}s, which look like {some(ids, 3)}. Index it by "
-            f"{role}, with ids of the same type."
+            Message(
+                "{} names none of the {}s, which look like {}. {}.",
+                keyword,
+                role,
+                some(ids, 3),
+                Phrase(f"Index it by {role}, with ids of the same type", "Check its ids"),
+            )
         )
     if table.index.has_duplicates:
         twice = table.index[table.index.duplicated()].unique()
-        raise ValueError(f"{role}_data has two rows for {some(twice)}. Keep one row an {role}.")
+        raise ValueError(
+            Message("{} has two rows for {}. Keep one row an {}.", keyword, some(twice), role)
+        )
     return table.infer_objects().reindex(ids)

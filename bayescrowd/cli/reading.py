@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import bayescrowd as bc
-from bayescrowd.cli.ids import listed, matched, typed
+from bayescrowd.cli.ids import listed, typed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _option = partial(typer.Option, rich_help_panel="Reading files")
 _column = partial(_option, metavar="COLUMN")
+_file = partial(_option, metavar="FILE")
 _list = partial(_option, metavar="A,B,...")
 
 
@@ -41,6 +42,12 @@ class Reading:
     repeats: Annotated[
         Literal["distinct", "keep"], _option(help="Count a repeated row once, or each time.")
     ] = "distinct"
+    covariates: Annotated[
+        list[str] | None,
+        _column("--covariate", "--covariates", help="Describes each label. May be repeated."),
+    ] = None
+    item_data: Annotated[Path | None, _file(help="A table that describes the items.")] = None
+    annotator_data: Annotated[Path | None, _file(help="Likewise for the annotators.")] = None
     layout: Annotated[
         Literal["long", "wide"] | None, _option(help="A row a label, or a column an annotator.")
     ] = None
@@ -75,6 +82,9 @@ class Reading:
             items=typed(listed(self.items)),
             annotators=typed(listed(self.annotators)),
             repeats=self.repeats,
+            covariates=self.covariates,
+            item_data=self.item_data,
+            annotator_data=self.annotator_data,
             layout=self.layout,
             header=self._header(),
             sheet=self.sheet,
@@ -93,6 +103,7 @@ class Reading:
         """The values in a file of items and their truth, read as a file of gold is."""
         from bayescrowd.io.cells import text_column
         from bayescrowd.io.gold import read_gold
+        from bayescrowd.io.ids import matched
         from bayescrowd.io.notation import Notation
         from bayescrowd.io.request import Request
 
@@ -109,8 +120,6 @@ class Reading:
             is_ratings=data.kind == "ratings",
             decimal=self.decimal,
             missing=listed(self.missing),
-            decimal_commas=False,
-            is_grid=False,
         )
         values = notation.gold(rows["gold"], data.frame["label"])
         return values.set_axis(matched(rows["item"], data.items))

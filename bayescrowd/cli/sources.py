@@ -27,11 +27,15 @@ def is_saved(source: str) -> bool:
     return path.is_file() and (path.suffix.lower() == ".nc" or h5py.is_hdf5(path))
 
 
-def named(name: str, repeats: Literal["distinct", "keep"] = "distinct") -> "bc.Annotations":
+def named(
+    name: str,
+    repeats: Literal["distinct", "keep"] = "distinct",
+    covariates: list[str] | None = None,
+) -> "bc.Annotations":
     """A simulated example, or a data set of the catalogue."""
     if name in EXAMPLES:
         return bc.datasets.example(EXAMPLES[name])
-    return bc.datasets.load(name, repeats)
+    return bc.datasets.load(name, repeats, covariates=covariates)
 
 
 def labels_from(sources: list[str], reading: Reading) -> "bc.Annotations":
@@ -47,8 +51,9 @@ def labels_from(sources: list[str], reading: Reading) -> "bc.Annotations":
                 raise ValueError(
                     f"The data set {source} cannot be joined to others. Give it alone."
                 )
-            refuse_given(reading, f"The data set {source} is read as it is.", but=["repeats"])
-            return named(source, reading.repeats)
+            allowed = ["repeats"] if source in EXAMPLES else ["repeats", "covariates"]
+            refuse_given(reading, f"The data set {source} is read as it is.", but=allowed)
+            return named(source, reading.repeats, reading.covariates)
         if not source or not Path(source).expanduser().exists():
             raise FileNotFoundError(
                 f"There is no file or data set {source!r}. Check the path, or see the names with "
@@ -77,7 +82,8 @@ def saved_fit(sources: list[str], reading: Reading) -> "bc.Fit | None":
 
 def input_paths(sources: list[str], reading: Reading, known: Path | None = None) -> list[Path]:
     """Every file and folder that a command may read."""
-    paths = [Path(each).expanduser() for each in (*sources, reading.gold, known) if each]
+    given = *sources, reading.gold, reading.item_data, reading.annotator_data, known
+    paths = [Path(each).expanduser() for each in given if each]
     return paths + dataset_files() if any(map(is_named, sources)) else paths
 
 

@@ -53,7 +53,7 @@ def as_index(values: Iterable[Any], name: str) -> pd.Index:
         raise ValueError(f"{name}= takes a list of values, not {values!r}.")
     index = pd.Index(list(values), dtype=object, tupleize_cols=False)
     if index.hasnans or any(isinstance(value, str) and not value.strip() for value in index):
-        raise ValueError(f"{name}= holds an empty value. Remove it.")
+        raise ValueError(Message("{} holds an empty value. Remove it.", Keyword(name)))
     return index.infer_objects()
 
 

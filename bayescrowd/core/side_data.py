@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.ids import distinct, sort_key
-from bayescrowd.errors import Message, counted, some
+from bayescrowd.errors import Keyword, Message, Phrase, counted, some
 
 KEYWORDS = {"annotation": "covariates", "item": "item_data", "annotator": "annotator_data"}
 
@@ -92,8 +92,15 @@ class SideData:
         _, column = self.find(name)
         if name in self.levels:
             raise ValueError(
-                f"The model needs numbers in the column {name!r}, which holds "
-                f"{some(self.levels[name], 3)}. Convert it with pd.to_numeric or pd.to_datetime."
+                Message(
+                    "The model needs numbers in the column {!r}, which holds {}. {}.",
+                    name,
+                    some(self.levels[name], 3),
+                    Phrase(
+                        "Convert it with pd.to_numeric or pd.to_datetime",
+                        "Mend the cells that are not numbers or times",
+                    ),
+                )
             )
         if column.dtype.kind == "M":
             column = column - pd.Timestamp(0, tz=column.dt.tz)
@@ -176,7 +183,13 @@ def _refuse_gaps(dim: str, column: pd.Series) -> None:
     if gaps.any():
         where = "rows" if dim == "annotation" else "such as"
         raise ValueError(
-            f"The model needs the column {column.name!r}, which is empty or infinite for "
-            f"{counted(int(gaps.sum()), dim)} ({where} {some(column.index[gaps], 3)}). "
-            f"Fill it in, in {KEYWORDS[dim]}=."
+            Message(
+                "The model needs the column {!r}, which is empty or infinite for {} ({} {}). Fill "
+                "it in, in {}.",
+                column.name,
+                counted(int(gaps.sum()), dim),
+                where,
+                some(column.index[gaps], 3),
+                Keyword(KEYWORDS[dim]),
+            )
         )

@@ -10,8 +10,10 @@ type Table = tuple[pd.DataFrame, dict[str, Any]]
 
 
 def _toolkit(path: Path) -> Table:
-    columns = ["annotator", "item", "label", "gold"]
-    return pd.read_csv(path, header=None, usecols=range(4), names=columns), {"gold": "gold"}
+    columns = ["annotator", "item", "label", "gold", "seconds"]
+    # Only some of the files have the fifth column.
+    frame = pd.read_csv(path, header=None).rename(columns=dict(enumerate(columns)))
+    return frame, {"gold": "gold"}
 
 
 def _paired(labels: Path, truth: Path) -> Table:

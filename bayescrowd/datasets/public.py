@@ -3,7 +3,7 @@
 import os
 import tomllib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -47,7 +47,12 @@ def folder() -> Path:
     return Path(os.environ.get("BAYESCROWD_DATA") or pooch.os_cache("bayescrowd")).expanduser()
 
 
-def load(name: str, repeats: Literal["distinct", "keep"] = "distinct") -> Annotations:
+def load(
+    name: str,
+    repeats: Literal["distinct", "keep"] = "distinct",
+    *,
+    covariates: str | Iterable[str] | None = None,
+) -> Annotations:
     """Load a public data set, with its gold and its credit. The first use downloads it.
 
     Parameters
@@ -56,6 +61,9 @@ def load(name: str, repeats: Literal["distinct", "keep"] = "distinct") -> Annota
         One of `names()`.
     repeats
         As in `Annotations`.
+    covariates
+        Further columns to keep. Some sets, such as ``"ws-amt"``, have ``"seconds"``: the time
+        that each label took.
     """
     if name not in _entries():
         raise ValueError(f"There is no data set {name!r}. Choose from {', '.join(names())}.")
@@ -63,7 +71,9 @@ def load(name: str, repeats: Literal["distinct", "keep"] = "distinct") -> Annota
     frame, keywords = LAYOUTS[entry["layout"]](*map(_fetch, entry["files"]))
     if entry["kind"] == "categories":
         keywords["classes"] = sorted(frame["label"].unique())
-    return Annotations(frame, repeats=repeats, credit=entry["credit"], **keywords)
+    return Annotations(
+        frame, repeats=repeats, covariates=covariates, credit=entry["credit"], **keywords
+    )
 
 
 def example(kind: Literal["categories", "ratings"] = "categories") -> Annotations:

@@ -74,5 +74,20 @@ def ids_like(names: pd.Series, ids: pd.Series) -> pd.Index:
     return pd.Index([int(name) if _is_integer(name) else name for name in names.tolist()])
 
 
+def matched(texts: Iterable[str], ids: pd.Index) -> list[Any]:
+    """Each text as the id that is written so. One that the data lacks gets the ids' type."""
+    written = text_column(texts)
+    spellings = text_column(ids.to_series())
+    found = dict(zip(spellings.str.normalize("NFC"), ids.tolist(), strict=True))
+    found |= dict(zip(spellings, ids.tolist(), strict=True))
+    strangers = ids_like(written, ids.to_series()).tolist()
+    return [
+        found.get(text, found.get(composed, stranger))
+        for text, composed, stranger in zip(
+            written, written.str.normalize("NFC"), strangers, strict=True
+        )
+    ]
+
+
 def _is_integer(text: str) -> bool:
     return len(text) < 21 and text.removeprefix("-").isdecimal() and str(int(text)) == text

@@ -1,13 +1,13 @@
 """The long layout: one row a label."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import PurePath
 
 import pandas as pd
 
 from bayescrowd.errors import Keyword, Message, joined, some
 from bayescrowd.io.names import QUESTIONS, USUAL, bare, named_for
-from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.request import COVARIATE, Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
 
 # The ActiveCrowdToolkit's order, for files with no header.
@@ -20,12 +20,32 @@ def candidates(table: Table, request: Request, role: str) -> list[str]:
     if (names := request.names(role)) is not None:
         return [] if _is_file(table, request, role) else table.named(role, names)
     taken = {bare(name) for other in USUAL for name in request.names(other) or ()}
+    covariates = covariate_columns(table, request).values()
+    free = [name for name in table.columns if name not in covariates]
     if request.header is False:
         is_rearranged = any(
             request.names(other) not in (None, [], [at]) for other, at in _BY_POSITION.items()
         )
-        return [] if is_rearranged else [at for at in [_BY_POSITION[role]] if table.has(at)]
-    return named_for(role, (name for name in table.columns if bare(name) not in taken))
+        return [] if is_rearranged else [at for at in [_BY_POSITION[role]] if at in free]
+    return named_for(role, (name for name in free if bare(name) not in taken))
+
+
+def covariate_columns(table: Table, request: Request) -> dict[str, str]:
+    """Each covariate's column, by the name that the user gave it."""
+    return dict(zip(request.covariates, table.named("covariates", request.covariates), strict=True))
+
+
+def covariate_cells(
+    table: Table, request: Request, roles: Mapping[str, Sequence[Hashable]]
+) -> dict[str, pd.Series]:
+    """The covariates' columns of `Answers`. `roles` gives the columns that are taken."""
+    found = covariate_columns(table, request)
+    for role, columns in roles.items():
+        if len(columns) == 1 and columns[0] in found.values():
+            raise table.error(
+                Message("{!r} is the {} column. Take it out of {covariates=}.", columns[0], role)
+            )
+    return {COVARIATE + name: table[column] for name, column in found.items()}
 
 
 def _is_file(table: Table, request: Request, role: str) -> bool:
@@ -95,7 +115,7 @@ def read_long(table: Table, request: Request, person: str | None = None) -> Answ
         again &= table[columns["item"][0]].str.removeprefix("\ufeff") == columns["item"][0]
     table, left_out = table.without({"repeated header": again})
     cells = {role: table.ids(names) for role, names in columns.items() if names}
-    frame = pd.DataFrame(cells, copy=False)
+    frame = pd.DataFrame(cells | covariate_cells(table, request, columns), copy=False)
     return Answers(frame if person is None else frame.assign(annotator=person), left_out)
 
 
@@ -111,6 +131,7 @@ def is_file_a_person(tables: Sequence[Table], request: Request) -> bool:
     for table in tables:
         columns = long_columns(table, request, by_file=True)
         used = {name for names in columns.values() for name in names}
+        used.update(covariate_columns(table, request).values())
         others = [name for name in table.columns if name not in used and UNNAMED not in name]
         if others:
             raise table.error(

@@ -20,8 +20,15 @@ _GAPS_AMONG_NUMBERS = (*GAPS, "none", "-", ".", "?")
 
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"
+# A postcode or a long id would not come back from a number.
+_CODE = r"0[0-9]|[0-9]{16,}$"
 _NESTED = r'\[\s*["{].*\]|\[-?[0-9]+, .*\]|\{\s*".*\}'
 _SHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
+_TWO_WAYS = (
+    "The number in {} can be read in two ways. Give the decimal mark with {decimal=','} or "
+    "{decimal='.'}."
+)
+_OR_SEVERAL = " If a cell lists several labels, ask one yes/no question per class."
 _MANY_NUMBERS = 20
 _SAMPLE = 5 * MAX_CLASSES
 
@@ -53,12 +60,12 @@ class Notation:
         As in `Table` and `Answers`.
     """
 
-    classes: Sequence[str] | None
-    is_ratings: bool
-    decimal: str | None
-    missing: Sequence[str] | None
-    decimal_commas: bool
-    is_grid: bool
+    classes: Sequence[str] | None = None
+    is_ratings: bool = False
+    decimal: str | None = None
+    missing: Sequence[str] | None = None
+    decimal_commas: bool = False
+    is_grid: bool = False
 
     def labels(self, text: pd.Series) -> tuple[pd.Series, Self]:
         """Type a column of labels. Also gives the notation that they show, for gold to follow."""
@@ -79,7 +86,7 @@ class Notation:
             )
         elif values.dropna().isin(self.classes).all():
             return cells.column(values), self
-        decimal = self.decimal or self._decimal_mark(values, cells)
+        decimal = self.decimal or self._decimal_mark(values, cells, _TWO_WAYS + _OR_SEVERAL)
         values = values if decimal is None else _with_decimal_points(values, decimal)
         if self.classes is not None:
             return cells.column(values), replace(self, decimal=decimal)
@@ -119,6 +126,30 @@ class Notation:
         gaps = text[text.str.casefold().isin(unused)].unique()
         return replace(self, missing=[*(self.missing or ()), *gaps]).labels(text)[0]
 
+    def measures(self, text: pd.Series) -> pd.Series | None:
+        """A column of side data as numbers, or None if some cell is neither a number nor a gap."""
+        if (whole := as_integers(text)) is not None:
+            return pd.Series(whole, text.index)
+        codes, found = text.factorize()
+        cells = _Cells(pd.Series(found, dtype="str"), codes, text.index)
+        values = cells.values.where(~cells.values.str.casefold().isin(["", *_GAPS_AMONG_NUMBERS]))
+        given = values.dropna()
+        readings = [_numbers(_with_decimal_points(given, mark)) for mark in ".,"]
+        if np.isnan(readings).all(axis=0).any() or given.str.match(_CODE).any():
+            return None
+        # Unlike a label, "1,3" here is no list of classes.
+        expecting = replace(self, is_ratings=self.decimal_commas)
+        if decimal := self.decimal or expecting._decimal_mark(values, cells, _TWO_WAYS):
+            values = _with_decimal_points(values, decimal)
+        numbers = pd.Series(_numbers(values))
+        cells.refuse(
+            values.notna() & numbers.isna(),
+            "The numbers differ in how they are written, as in {}. Mend them, or check {decimal=}.",
+        )
+        # Whole numbers are integers however they are written, as a workbook gives them.
+        is_whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
+        return cells.column(numbers).astype(int if is_whole else float)
+
     def _without_gaps(self, values: pd.Series, is_ratings: bool, cells: "_Cells") -> pd.Series:
         """A rating cannot be "NA". A class can, so there it is not guessed at."""
         if self.missing is not None and not is_ratings:
@@ -137,15 +168,11 @@ class Notation:
             )
         return values
 
-    def _decimal_mark(self, values: pd.Series, cells: "_Cells") -> str | None:
+    def _decimal_mark(self, values: pd.Series, cells: "_Cells", advice: str) -> str | None:
         """A comma, where numbers plainly have decimal commas. Doubtful ones are refused."""
         numeric = values.str.fullmatch("[+\N{MINUS SIGN}-]?[0-9][0-9.,\xa0\u202f ]*")
         commas = numeric & values.str.contains(",")
         grouped = values.str.fullmatch(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
-        advice = (
-            "The number in {} can be read in two ways. Give the decimal mark with {decimal=','} or "
-            "{decimal='.'}. If a cell lists several labels, ask one yes/no question per class."
-        )
         if not _are_most(numeric, values):
             return None
         if not commas.any():

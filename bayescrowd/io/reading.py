@@ -9,18 +9,27 @@ from typing import Any, Literal
 import pandas as pd
 
 from bayescrowd.annotations import Annotations
+from bayescrowd.annotations.side_tables import covariate_names
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.ids import as_index
-from bayescrowd.errors import require_whole
+from bayescrowd.errors import Message, require_whole
 from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.formats import SUFFIXES, open_table
 from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
 from bayescrowd.io.gold import read_gold
 from bayescrowd.io.ids import ids_like, refuse_rounded, typed_ids
-from bayescrowd.io.long import is_file_a_person, long_columns, people_of, read_long
+from bayescrowd.io.long import (
+    covariate_cells,
+    is_file_a_person,
+    long_columns,
+    people_of,
+    read_long,
+)
 from bayescrowd.io.notation import Notation
 from bayescrowd.io.platforms import platform_of
-from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.request import COVARIATE, Answers, Request
+from bayescrowd.io.side_columns import typed_column
+from bayescrowd.io.side_tables import as_side_file, side_table
 from bayescrowd.io.table import Table
 from bayescrowd.io.wide import is_wide, read_wide
 
@@ -40,6 +49,9 @@ def read(
     annotators: Iterable[Any] | None = None,
     repeats: Literal["distinct", "keep"] = "distinct",
     *,
+    covariates: Columns = None,
+    item_data: File | pd.DataFrame | None = None,
+    annotator_data: File | pd.DataFrame | None = None,
     layout: Literal["long", "wide"] | None = None,
     header: bool | int | Sequence[str] | None = True,
     sheet: str | int | None = None,
@@ -65,6 +77,12 @@ def read(
         such as "gold" or "truth". False reads none.
     classes, scale, items, annotators, repeats, credit
         As in `Annotations`.
+    covariates
+        Further columns of a long table or an export that describe each label, such as the seconds
+        spent. Text becomes numbers or times where every cell is one.
+    item_data, annotator_data
+        A file with a column of ids, or a DataFrame indexed by id, whose other columns describe the
+        items or the annotators.
     layout
         ``"long"`` has one row a label; ``"wide"`` has one column an annotator.
     header
@@ -88,11 +106,22 @@ def read(
     _check_keywords(layout, header, decimal)
     gold_file = _as_gold_file(gold)
     is_gold_column = gold is not None and gold is not False and isinstance(gold, Hashable)
+    side = {"item": item_data, "annotator": annotator_data}
+    side_files = [as_side_file(given, role) for role, given in side.items()]
+    if gold_file and side_files[0] and gold_file.resolve() == side_files[0].resolve():
+        raise ValueError(
+            Message(
+                "{gold=} and {item_data=} name one file, so a model would see the gold. Give each "
+                "a file of its own."
+            )
+        )
+    names = {cell_text(name): name for name in covariate_names(covariates)}
     request = Request(
         item=_names(item),
         annotator=_names(annotator),
         label=_names(label),
         gold=None if gold is None else _names(gold) if is_gold_column and not gold_file else [],
+        covariates=list(names),
         layout=layout,
         header=False if header is None else header,
         sheet=sheet,
@@ -104,19 +133,38 @@ def read(
         "scale": scale,
         "repeats": repeats,
         "credit": credit,
+        "covariates": list(names.values()),
     }
     truth: Any = gold if gold is not False and not is_gold_column else None
 
+    def build(frame: pd.DataFrame, **keywords: Any) -> Annotations:
+        """Add the side tables, whose ids have to be typed as this frame's are."""
+        for role, given in side.items():
+            if given is not None:
+                more = keywords[f"{role}s"]
+                more = keywords[f"{role}s"] = None if more is None else as_index(more, f"{role}s")
+                ids = [
+                    *frame[keywords.get(role, role)].dropna().unique(),
+                    *(() if more is None else more),
+                ]
+                keywords[f"{role}_data"] = side_table(given, role, ids, request, decimal)
+        return Annotations(frame, **keywords, **passed_on)
+
+    own: dict[str, pd.Series] = {}
     if isinstance(path, pd.DataFrame):
         frame = with_index_as_columns(path)
         tables = [read_frame("The frame", frame)]
+        own = _own_covariates(frame, tables[0], request)
         is_plain = not (gold_file or missing or decimal or platform_of(tables[0]))
         if is_plain and (columns := _own_columns(frame, tables[0], request)):
             # A long frame's values have their types already.
-            keywords = {"gold": truth} | columns | passed_on
-            return Annotations(frame, items=items, annotators=annotators, **keywords)
+            frame = frame.copy(deep=False)
+            for name, values in own.items():
+                text = text_column(values).set_axis(frame.index)
+                frame[names[name]] = _covariate(name, text, values, Notation()).array
+            return build(frame, items=items, annotators=annotators, **{"gold": truth} | columns)
     else:
-        files = _files(path, gold_file)
+        files = _files(path, [gold_file, *side_files])
         tables = [open_table(file, source, request) for source, file in files.items()]
 
     answers = _answers(tables, request)
@@ -134,7 +182,28 @@ def read(
         truth = answers.frame[["item", "gold"]]
         if len(answers.unlabelled):
             truth = pd.concat([truth, answers.unlabelled])
-    return _annotations(answers, notation, truth, items, annotators, passed_on)
+    labels, notation = notation.labels(answers.frame["label"])
+    given = labels.notna().to_numpy()
+    rows = answers.frame
+    if not given.all():
+        rows, labels = rows[given], labels[given]
+    item_ids, items = typed_ids(rows["item"], items, "items", answers.unlabelled["item"].tolist())
+    people, annotators = typed_ids(rows["annotator"], annotators, "annotators")
+    cells = {"item": item_ids, "annotator": people, "label": labels}
+    cells |= {
+        names[name]: _covariate(name, rows[COVARIATE + name], own.get(name), notation)
+        for name in names
+    }
+    data = build(
+        pd.DataFrame(cells, copy=False),
+        gold=_typed_gold(truth, item_ids, labels, notation),
+        items=items,
+        annotators=annotators,
+        left_out={**answers.left_out, "empty label": len(given) - len(labels)},
+    )
+    refuse_rounded(data.items, "item")
+    refuse_rounded(data.annotators, "annotator")
+    return data
 
 
 def _check_keywords(layout: Any, header: Any, decimal: Any) -> None:
@@ -166,8 +235,11 @@ def _as_gold_file(gold: Any) -> Path | None:
     return None
 
 
-def _files(path: File | Iterable[File], gold_file: Path | None) -> dict[str, Path]:
-    """Each file once, under the shortest name that tells it from the others."""
+def _files(path: File | Iterable[File], others: list[Path | None]) -> dict[str, Path]:
+    """Each file once, under the shortest name that tells it from the rest.
+
+    `others` hold gold and side data, and are passed over in a folder.
+    """
     given = path if isinstance(path, Iterable) and not isinstance(path, str) else [path]
     found: dict[Path, Path] = {}
     for each in given:
@@ -176,7 +248,7 @@ def _files(path: File | Iterable[File], gold_file: Path | None) -> dict[str, Pat
         file = Path(each).expanduser()
         if not file.exists():
             raise FileNotFoundError(f"There is no file {file}. Check the path.")
-        for inner in _in_folder(file, gold_file) if file.is_dir() else [file]:
+        for inner in _in_folder(file, others) if file.is_dir() else [file]:
             found.setdefault(inner.resolve(), inner)
     if not found:
         raise ValueError(f"There is no file to read. Give files that end in {', '.join(SUFFIXES)}.")
@@ -184,14 +256,14 @@ def _files(path: File | Iterable[File], gold_file: Path | None) -> dict[str, Pat
     return {file.name if names[file.name] == 1 else str(file): file for file in found.values()}
 
 
-def _in_folder(folder: Path, gold_file: Path | None) -> list[Path]:
+def _in_folder(folder: Path, others: list[Path | None]) -> list[Path]:
     # Excel and macOS leave hidden companions beside a file, with the same suffix.
     return [
         file
         for file in sorted(folder.iterdir())
         if file.suffix.lower() in SUFFIXES
         and not file.name.startswith((".", "~$"))
-        and not (gold_file and file.resolve() == gold_file.resolve())
+        and file.resolve() not in [other.resolve() for other in others if other]
     ]
 
 
@@ -202,6 +274,7 @@ def _own_columns(frame: pd.DataFrame, table: Table, request: Request) -> dict[st
     found = long_columns(table, request)
     if any(len(names) > 1 for names in found.values()):
         return None
+    covariate_cells(table, request, found)
     own = {cell_text(name): name for name in frame.columns}
     return {role: own.get(names[0]) for role, names in found.items() if names}
 
@@ -239,44 +312,27 @@ def _answers(tables: list[Table], request: Request) -> Answers:
     )
 
 
-def _annotations(
-    answers: Answers,
-    notation: Notation,
-    truth: Any,
-    items: Iterable[Any] | None,
-    annotators: Iterable[Any] | None,
-    passed_on: dict[str, Any],
-) -> Annotations:
-    """Give the text its types, and hand it over."""
-    labels, notation = notation.labels(answers.frame["label"])
-    given = labels.notna().to_numpy()
-    rows = answers.frame
-    if not given.all():
-        rows, labels = rows[given], labels[given]
-    item, items = typed_ids(rows["item"], items, "items", answers.unlabelled["item"].tolist())
-    annotator, annotators = typed_ids(rows["annotator"], annotators, "annotators")
+def _own_covariates(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, pd.Series]:
+    """The covariates as a frame has them."""
+    columns = {cell_text(name): column for name, column in frame.items()}
+    found = {name: table.like(name) or "" for name in request.covariates}
+    return {name: columns[at].infer_objects() for name, at in found.items() if at and at in columns}
+
+
+def _covariate(name: str, text: pd.Series, own: pd.Series | None, notation: Notation) -> pd.Series:
+    """Type a covariate's text. One that had a type in the user's frame gets that back."""
+    if own is None or own.dtype == object or isinstance(own.dtype, pd.StringDtype):
+        return typed_column(name, text, notation)
+    by_text = own.set_axis(text_column(own))
+    return by_text[~by_text.index.duplicated()].reindex(text.array).set_axis(text.index)
+
+
+def _typed_gold(truth: Any, item: pd.Series, labels: pd.Series, notation: Notation) -> Any:
+    """Gold by item. Its ids are typed as the labels' are, and so are values from a file."""
     if isinstance(truth, pd.DataFrame):
-        truth = _typed_gold(truth, item, labels, notation)
-    elif isinstance(truth, pd.Series | Mapping):
+        truth = truth[truth["gold"] != ""].drop_duplicates()
+        return notation.gold(truth["gold"], labels).set_axis(ids_like(truth["item"], item))
+    if isinstance(truth, pd.Series | Mapping):
         series = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
-        truth = series.set_axis(ids_like(text_column(series.index), item))
-    data = Annotations(
-        pd.DataFrame({"item": item, "annotator": annotator, "label": labels}, copy=False),
-        gold=truth,
-        items=items,
-        annotators=annotators,
-        left_out={**answers.left_out, "empty label": len(given) - len(labels)},
-        **passed_on,
-    )
-    refuse_rounded(data.items, "item")
-    refuse_rounded(data.annotators, "annotator")
-    return data
-
-
-def _typed_gold(
-    truth: pd.DataFrame, item: pd.Series, labels: pd.Series, notation: Notation
-) -> pd.Series:
-    """Gold by item, read as the labels were."""
-    truth = truth[truth["gold"] != ""].drop_duplicates()
-    values = notation.gold(truth["gold"], labels)
-    return values.set_axis(ids_like(truth["item"], item))
+        return series.set_axis(ids_like(text_column(series.index), item))
+    return truth

@@ -6,6 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
+COVARIATE = "covariate: "
+
 
 @dataclass(frozen=True)
 class Request:
@@ -15,6 +17,7 @@ class Request:
     annotator: list[str] | None = None
     label: list[str] | None = None
     gold: list[str] | None = None
+    covariates: Sequence[str] = ()
     layout: Literal["long", "wide"] | None = None
     header: bool | int | Sequence[str] = True
     sheet: str | int | None = None
@@ -32,7 +35,7 @@ class Answers:
     Attributes
     ----------
     frame
-        The columns item, annotator, label and maybe gold.
+        The columns item, annotator, label and maybe gold, and each covariate after `COVARIATE`.
     left_out
         How many rows were dropped, by reason.
     unlabelled

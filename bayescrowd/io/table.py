@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from bayescrowd.errors import Message, some
+from bayescrowd.errors import Keyword, Message, some
 from bayescrowd.io.names import bare
 
 UNNAMED = "Unnamed: "
@@ -62,9 +62,15 @@ class Table:
         """Put several files' rows in one table, which has all of their columns."""
         if len(tables) == 1:
             return tables[0]
+        # A column is one column, in whatever letter case each file has its name.
+        names = {name.casefold(): name for table in tables[::-1] for name in table.columns}.values()
+        frames = {
+            table.source: table.frame.rename(columns={table.find(name): name for name in names})
+            for table in tables
+        }
         return cls(
             ", ".join(table.source for table in tables),
-            pd.concat({table.source: table.frame for table in tables}).fillna(""),
+            pd.concat(frames).fillna(""),
             frozenset().union(*(table.repeated for table in tables)),
         )
 
@@ -101,23 +107,33 @@ class Table:
 
     def named(self, role: str, names: Sequence[str]) -> list[str]:
         """The columns that the user named for a role, as this table spells them."""
-        found = [self.find(name) or self._like(name) for name in names]
+        found = [self.like(name) for name in names]
         if None in found:
             absent = [name for name, column in zip(names, found, strict=True) if column is None]
-            raise self.error(f"There is no column {some(absent)}. Choose one with {role}=.")
+            raise self.error(
+                Message("There is no column {}. Choose one with {}.", some(absent), Keyword(role))
+            )
         return [column for column in found if column is not None]
 
-    def _like(self, name: str) -> str | None:
+    def like(self, name: str) -> str | None:
+        """As `find`, but punctuation may differ too."""
         alike = [column for column in self.columns if bare(column) == bare(name) != ""]
-        return alike[0] if len(alike) == 1 else None
+        return self.find(name) or (alike[0] if len(alike) == 1 else None)
 
     def only(self, role: str, candidates: Sequence[str]) -> str:
         """The one column that can hold a role."""
         if not candidates:
-            raise self.error(f"No column is clearly the {role}. Choose one with {role}=.")
+            raise self.error(
+                Message("No column is clearly the {}. Choose one with {}.", role, Keyword(role))
+            )
         if len(candidates) > 1:
             raise self.error(
-                f"The {role} could be any of {some(candidates, 12)}. Choose one with {role}=."
+                Message(
+                    "The {} could be any of {}. Choose one with {}.",
+                    role,
+                    some(candidates, 12),
+                    Keyword(role),
+                )
             )
         return candidates[0]
 
@@ -136,7 +152,7 @@ class Table:
                     JOINER,
                 )
             )
-        return joined.where((parts != "").any(axis=1), "")
+        return joined.where((parts != "").any(axis=1), "").rename(None)
 
     def varies_within(self, name: str, groups: pd.Series) -> bool:
         """Whether any group of rows has two different cells in a column, as answers do."""

@@ -31,6 +31,14 @@ def is_wide(table: Table, request: Request) -> bool:
 
 def read_wide(table: Table, request: Request) -> Answers:
     """Take the labels from a wide table. An empty cell is no label."""
+    if request.covariates:
+        raise table.error(
+            Message(
+                "A wide table has no column that describes each label. Leave out {covariates=}, "
+                "and give what describes the items as {item_data=}; or, if a row is one label, "
+                "name its columns with {item=}, {annotator=} and {label=}."
+            )
+        )
     gold = gold_column(table, request) if request.header is not False or request.gold else []
     first = table[table.columns[0]]
     rest_empty = (table.frame.iloc[:, 1:] == "").all(axis=1)

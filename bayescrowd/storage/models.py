@@ -33,8 +33,14 @@ class SavedModel:
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise ValueError(
-            f"A file does not hold the code of {self.name}, which this needs. Open it with "
-            f"bc.load(path, model={self.record['name']}(...))."
+            Message(
+                "A file does not hold the code of {}, which this needs. Open it {}.",
+                self.name,
+                Phrase(
+                    f"with bc.load(path, model={self.record['name']}(...))",
+                    "in Python, with the model",
+                ),
+            )
         )
 
     fit = sample = build = wrap = initial_values = graph = solver_maker = prepare = _refuse

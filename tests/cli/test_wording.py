@@ -34,13 +34,15 @@ def test_the_librarys_errors_name_options(refused, text, advice):
     ("line", "advice"),
     [
         ("aggregate example-ratings --model ibcc", "Use --model mcbs, or declare"),
+        ("aggregate labels.csv --label tag", "Choose one with --label."),
+        ("aggregate labels.csv --classes a,,b", "--classes holds an empty value"),
         ("aggregate example --model mean", "Use --model ibcc, or map"),
         ("suggest example-ratings --map --strategy entropy+best", "--strategy variance+best or"),
         ("suggest example --model majority-vote --strategy entropy+best", "ends in +random"),
         ("aggregate example --model ibcc --draws 1000000000000", "Lower --draws or --chains"),
     ],
 )
-def test_errors_name_models_and_strategies_as_they_are_typed(refused, line, advice):
+def test_errors_name_options_models_and_strategies_as_they_are_typed(refused, line, advice):
     message = refused(f"{line} -q")
     assert advice in message
     assert "bc." not in message

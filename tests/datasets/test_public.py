@@ -121,3 +121,12 @@ bc.datasets.example()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_seconds_are_kept_only_on_request():
+    assert public("ws-amt").covariates == []
+    frame = bc.datasets.load("ws-amt", covariates=["seconds"]).frame
+    assert frame.set_index(["item", "annotator"]).at[(81991168, "A2N7I0331X72Z7"), "seconds"] == 14
+    public("ws-cf")
+    with pytest.raises(ValueError, match="no column 'seconds'"):
+        bc.datasets.load("ws-cf", covariates=["seconds"])

@@ -9,7 +9,7 @@ import bayescrowd as bc
 from bayescrowd.cli.choices import STRATEGY_HELP, model_named, strategy_named
 from bayescrowd.cli.fitting import Fitting, OneModel, headline
 from bayescrowd.cli.groups import refuse_given
-from bayescrowd.cli.ids import listed, matched
+from bayescrowd.cli.ids import listed
 from bayescrowd.cli.outputs import TABLE, Out, check_outputs
 from bayescrowd.cli.reading import Reading
 from bayescrowd.cli.sources import LABELS_HELP, input_paths, labels_from, saved_fit
@@ -38,6 +38,8 @@ def suggest(
     reading: Reading,
 ) -> None:
     """Choose the next labels to ask for."""
+    from bayescrowd.io.ids import matched
+
     if person is not None and available is not None:
         raise ValueError("Give --for for one person or --available for several, not both.")
     check_outputs({"--out": (out, TABLE)}, input_paths(sources, reading, fitting.known))

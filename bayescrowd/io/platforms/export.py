@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from bayescrowd.io.long import FILE, gold_column, people_of
+from bayescrowd.io.long import FILE, covariate_cells, covariate_columns, gold_column, people_of
 from bayescrowd.io.request import Request
 from bayescrowd.io.table import Table
 
@@ -16,7 +16,9 @@ _ADDRESS = re.compile(r".+@.+\..+|\d{1,3}(\.\d{1,3}){3}")
 def question(table: Table, request: Request, found: Sequence[str], prefix: str = "") -> str:
     """The column of answers: the one that the user named, or the only one that has any."""
     if request.label is None:
-        return table.only("label", [name for name in found if (table[name] != "").any()])
+        taken = covariate_columns(table, request).values()
+        found = [name for name in found if name not in taken and (table[name] != "").any()]
+        return table.only("label", found)
     names = [table.find(prefix + name) or name for name in request.label]
     return table.only("label", table.named("label", names))
 
@@ -47,7 +49,7 @@ def answers_frame(
     label: pd.Series,
     gold: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """The platform's own columns, but for those that the user chose. Nothing else is kept."""
+    """The platform's own columns, but for those that the user chose, and the covariates."""
     if request.item:
         item = table.ids(table.named("item", request.item))
     if request.annotator == [FILE] and not table.has(FILE):
@@ -55,14 +57,16 @@ def answers_frame(
     elif request.annotator:
         annotator = table.ids(table.named("annotator", request.annotator))
     else:
-        annotator = each_value(annotator, _without_address)
+        annotator = each_value(annotator, without_address)
     if request.gold is not None:
         gold = next((table[name] for name in gold_column(table, request)), None)
     cells = {"item": item, "annotator": annotator, "label": label}
-    return pd.DataFrame(cells if gold is None else cells | {"gold": gold})
+    cells |= {} if gold is None else {"gold": gold}
+    roles = {role: [column.name] for role, column in cells.items()}
+    return pd.DataFrame(cells | covariate_cells(table, request, roles))
 
 
-def _without_address(annotator: str) -> str:
+def without_address(annotator: str) -> str:
     """Stand in for an e-mail or IP address, with the same id in every file."""
     if not _ADDRESS.fullmatch(annotator):
         return annotator

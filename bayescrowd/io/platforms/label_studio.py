@@ -19,19 +19,8 @@ from bayescrowd.io.platforms.export import (
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import Table
 
-_BOOKKEEPING = frozenset(
-    [
-        "id",
-        "annotator",
-        "annotation_id",
-        "created_at",
-        "updated_at",
-        "lead_time",
-        "agreement",
-        "was_cancelled",
-        "ground_truth",
-    ]
-)
+_ABOUT = ("created_at", "updated_at", "lead_time", "was_cancelled", "ground_truth")
+_BOOKKEEPING = frozenset(["id", "annotator", "annotation_id", "agreement", *_ABOUT])
 # The controls that give one label, by the key under which each keeps it.
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy")
 _UPLOAD = r"^/data/upload/(\d+/)?[0-9a-f]{8}-"
@@ -74,10 +63,7 @@ def _flatten(tasks: Table) -> tuple[Table, list[str], list[str]]:
                 about = {
                     "id": task,
                     "annotator": annotation.get("completed_by"),
-                    "created_at": annotation.get("created_at"),
-                    "was_cancelled": annotation.get("was_cancelled"),
-                    "ground_truth": annotation.get("ground_truth"),
-                }
+                } | {key: annotation.get(key) for key in _ABOUT}
                 # An input may share its name with a question, or with one of the keys above.
                 records.append({f"data.{k}": v for k, v in fields.items()} | answers | about)
                 rows.append(at)
