@@ -38,7 +38,7 @@ def column(file):
         (["1,250", "2"], {"decimal": ","}, [1.25, 2]),
         (["1,250", "2"], {"decimal": "."}, [1250, 2]),
         (["NA", "DE", ""], {}, ["NA", "DE", np.nan]),
-        (["1", "2", "slow"], {}, ["1", "2", "slow"]),
+        (["1", "fast", "slow"], {}, ["1", "fast", "slow"]),
         (["01234", "99999"], {}, ["01234", "99999"]),
         (["1.2.10", "1.3.11"], {}, ["1.2.10", "1.3.11"]),
         (["May", "June"], {}, ["May", "June"]),
@@ -80,6 +80,11 @@ def test_dates_are_times(column, cells, expected):
 def test_a_doubtful_spelling_is_refused(column, cells, cause):
     with pytest.raises(ValueError, match=cause):
         column(*cells)
+
+
+def test_a_word_among_numbers_is_pointed_out(column):
+    with pytest.warns(bc.DataWarning, match="'extra' is read as text.*'#DIV/0!'"):
+        assert column("1", "2.5", "#DIV/0!").tolist() == ["1", "2.5", "#DIV/0!"]
 
 
 def test_covariates_follow_their_rows_across_files(file):
