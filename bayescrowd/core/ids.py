@@ -17,7 +17,7 @@ def sort_key(value: Any) -> tuple[int, Any, str]:
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Code a column by its distinct values. Missing and blank cells get -1."""
-    codes, values = _factorize(column)
+    codes, values = column.factorize()
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(values.categories.dtype)
     if pd.api.types.is_numeric_dtype(values):
@@ -30,16 +30,6 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         codes = recode(codes, np.where(blank, -1, np.cumsum(~blank) - 1))
         values = values[~blank]
     return codes, values.infer_objects()
-
-
-def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Hashing text is slow, so where equal cells stand together only the first of each is."""
-    cells = column.array
-    if cells.dtype != "str" or len(cells) < 2000 or (cells[1:1000] != cells[:999]).mean() > 0.5:
-        return column.factorize()
-    is_first = np.append(True, cells[1:] != cells[:-1])
-    codes, values = column[is_first].factorize()
-    return codes[is_first.cumsum() - 1], values
 
 
 def recode(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
