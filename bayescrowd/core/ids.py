@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Keyword, Message, some
 
 
 def sort_key(value: Any) -> tuple[int, Any, str]:
@@ -17,7 +17,7 @@ def sort_key(value: Any) -> tuple[int, Any, str]:
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Code a column by its distinct values. Missing and blank cells get -1."""
-    codes, values = _factorize(column)
+    codes, values = column.factorize()
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(values.categories.dtype)
     if pd.api.types.is_numeric_dtype(values):
@@ -32,16 +32,6 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, values.infer_objects()
 
 
-def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Hashing text is slow, so where equal cells stand together only the first of each is."""
-    cells = column.array
-    if cells.dtype != "str" or len(cells) < 2000 or (cells[1:1000] != cells[:999]).mean() > 0.5:
-        return column.factorize()
-    is_first = np.append(True, cells[1:] != cells[:-1])
-    codes, values = column[is_first].factorize()
-    return codes[is_first.cumsum() - 1], values
-
-
 def recode(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
     """Translate codes through a table, keeping -1 as it is."""
     return np.append(new_codes, -1).astype(np.int32)[codes]
@@ -53,7 +43,7 @@ def as_index(values: Iterable[Any], name: str) -> pd.Index:
         raise ValueError(f"{name}= takes a list of values, not {values!r}.")
     index = pd.Index(list(values), dtype=object, tupleize_cols=False)
     if index.hasnans or any(isinstance(value, str) and not value.strip() for value in index):
-        raise ValueError(f"{name}= holds an empty value. Remove it.")
+        raise ValueError(Message("{} holds an empty value. Remove it.", Keyword(name)))
     return index.infer_objects()
 
 
@@ -90,8 +80,14 @@ def positions(index: pd.Index, names: Iterable[Any], what: str) -> np.ndarray:
     found = index.get_indexer(wanted)
     if (found < 0).any():
         raise ValueError(
-            f"{what} names {some(wanted[found < 0])}, which the data lacks. Its {index.name}s "
-            f"look like {some(index, 3)}: check the spelling and type, or declare them with "
-            f"{index.name}s=."
+            Message(
+                "{} names {}, which the data lacks. Its {}s look like {}: check the spelling and "
+                "type, or declare them with {}.",
+                what,
+                some(wanted[found < 0]),
+                index.name,
+                some(index, 3),
+                Keyword(f"{index.name}s"),
+            )
         )
     return found

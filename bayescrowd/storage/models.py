@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from bayescrowd.annotations import Annotations
-from bayescrowd.errors import DataWarning, warn
+from bayescrowd.errors import DataWarning, Message, Phrase, warn
 from bayescrowd.storage import specs
 from bayescrowd.storage.tagged import tag, untag
 
@@ -33,8 +33,14 @@ class SavedModel:
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise ValueError(
-            f"A file does not hold the code of {self.name}, which this needs. Open it with "
-            f"bc.load(path, model={self.record['name']}(...))."
+            Message(
+                "A file does not hold the code of {}, which this needs. Open it {}.",
+                self.name,
+                Phrase(
+                    f"with bc.load(path, model={self.record['name']}(...))",
+                    "in Python, with the model",
+                ),
+            )
         )
 
     fit = sample = build = wrap = initial_values = graph = solver_maker = prepare = _refuse
@@ -95,8 +101,13 @@ def _built_in(saved: SavedModel) -> Any:
         model = specs.rebuilt(saved.record)
     except (LookupError, TypeError, ValueError) as error:
         warn(
-            f"This release cannot rebuild the saved {saved.name} ({error}). The fit is whole, "
-            "but to use its model again, upgrade bayescrowd or give model=.",
+            Message(
+                "This release cannot rebuild the saved {} ({}). The fit is whole, but to use its "
+                "model again, upgrade bayescrowd{}.",
+                saved.name,
+                error,
+                Phrase(" or give model=", ""),
+            ),
             DataWarning,
         )
         return None
