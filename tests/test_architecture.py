@@ -21,7 +21,7 @@ LAYERS = [
     {"kinds"},
     {"graphs", "kernels"},
     {"core"},
-    {"errors", "progress"},
+    {"errors", "progress", "html"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
@@ -43,9 +43,9 @@ def test_imports_point_down():
     assert upward == []
 
 
-def test_the_explorer_calls_only_the_public_api():
+def test_the_explorer_calls_only_the_public_api_and_the_html_writer():
     files = (PACKAGE / "explorer").glob("*.py")
-    assert {other for path in files for other in imported_parts(path)} == {"explorer"}
+    assert {other for path in files for other in imported_parts(path)} == {"explorer", "html"}
 
 
 def test_every_public_name_loads():

@@ -8,6 +8,7 @@ import pandas as pd
 import panel as pn
 
 import bayescrowd as bc
+from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.experiment import Standing
@@ -28,7 +29,7 @@ class Inspector:
         self._subjects: dict[str, Subject] = {}
         self._shown: Subject | None = None
         self._drawn_at = 0.0
-        self.drawing = Background(lambda error: self._put(markup.problem(error)))
+        self.drawing = Background(lambda error: self._put(html.problem(error)))
         self.menu = pn.widgets.Select(label="Look into", max_width=420, **FILL)
         self.items = Listing("item", self._draw)
         self.annotators = Listing("annotator", self._draw)
@@ -128,7 +129,7 @@ def _item(subject: Subject, name: Any) -> tuple[str, str, Any]:
         movement = subject.movement(name), arrivals, fit.data.classes is None
     listed = markup.table(labels.head(MOST_LABELS_LISTED))
     if len(labels) > MOST_LABELS_LISTED:
-        listed += markup.note(f"The first {MOST_LABELS_LISTED} of {len(labels):,} labels.")
+        listed += html.note(f"The first {MOST_LABELS_LISTED} of {len(labels):,} labels.")
     return markup.picture(bc.plots.item(fit, name), f"Item {name}"), listed, movement
 
 
@@ -142,5 +143,5 @@ def _communities(fit: bc.Fit) -> str:
     if "community" in fit.annotators:
         return markup.picture(bc.plots.communities(fit), "Communities")
     remedy = "" if fit.data.classes is None else " A strategy with CBCC finds some."
-    missing = markup.note(f"This model has no communities.{remedy} Here is its whole crowd.")
+    missing = html.note(f"This model has no communities.{remedy} Here is its whole crowd.")
     return missing + markup.picture(bc.plots.forest(fit), "Annotators in order")

@@ -1,9 +1,6 @@
-"""The page's look, and the only place that writes HTML: whatever it is given stays text."""
+"""The page's look: its panes, cards, charts and small tables."""
 
-from base64 import b64encode
-from collections.abc import Iterable
-from html import escape
-from io import BytesIO
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,6 +8,8 @@ import panel as pn
 from bokeh.models import NumeralTickFormatter, Range1d
 from bokeh.plotting import figure
 from matplotlib.figure import Figure
+
+from bayescrowd import html
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222", "#8B5A2B")
 FILL: dict[str, Any] = {"sizing_mode": "stretch_width"}
@@ -23,24 +22,24 @@ p { margin: 0; line-height: 1.45; white-space: pre-line; }
 .problem { background: #fdecea; border-left: 3px solid #c0392b; padding: 8px 10px; }
 .chip { display: inline-block; width: 14px; height: 4px; margin: 0 6px 3px 0; }
 .key { margin-right: 14px; }
-.scroll { max-height: 260px; overflow: auto; }
+.rows { max-height: 260px; overflow: auto; }
 img { max-width: 100%; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-th, td { padding: 3px 8px; text-align: right; border-bottom: 1px solid #e6eaee; }
+th, td { padding: 3px 8px; text-align: left; border-bottom: 1px solid #e6eaee; }
 th { color: #566573; font-weight: 500; }
 th, td { overflow-wrap: break-word; }
-th:first-child, td:first-child { text-align: left; }
+.number { text-align: right; }
 """
 
 
-def pane(html: str = "", **options: Any) -> pn.pane.HTML:
-    """A place for what the functions below return."""
-    return pn.pane.HTML(html, stylesheets=[_STYLE], disable_math=True, **(FILL | options))
+def pane(content: str = "", **options: Any) -> pn.pane.HTML:
+    """A place for HTML."""
+    return pn.pane.HTML(content, stylesheets=[_STYLE], disable_math=True, **(FILL | options))
 
 
 def card(*parts: Any, heading: str | None = None) -> pn.Column:
     """A white box. It takes its width from the page, or a chart in it could never shrink."""
-    head = [pane(f"<h2>{escape(heading)}</h2>")] if heading else []
+    head = [pane(html.render("heading", heading))] if heading else []
     styles = {"background": "white", "border": "1px solid #dde3e9", "border-radius": "8px"}
     styles |= {"padding": "8px 4px", "contain": "inline-size"}
     return pn.Column(*head, *parts, styles=styles, margin=6, **FILL)
@@ -74,42 +73,20 @@ def span(plot: Any, first: int, last: int) -> None:
         plot.x_range.update(start=ends[0], end=ends[1], reset_start=ends[0], reset_end=ends[1])
 
 
-def note(text: object) -> str:
-    """A quiet paragraph."""
-    return f'<p class="note">{escape(str(text))}</p>'
-
-
-def problem(error: object) -> str:
-    """What went wrong."""
-    return f'<p class="problem" role="alert">{escape(str(error) or repr(error))}</p>'
-
-
 def key(names: Iterable[object], colours: Iterable[str]) -> str:
     """Names, each after a stroke of its colour."""
-    return " ".join(
-        f'<span class="key"><span class="chip" style="background: {colour}"></span>'
-        f"{escape(str(name))}</span>"
-        for name, colour in zip(names, colours, strict=False)
-    )
+    return " ".join(html.render("key", *pair) for pair in zip(names, colours, strict=False))
 
 
-def table(frame: pd.DataFrame, colours: Iterable[str] = ()) -> str:
+def table(frame: pd.DataFrame, colours: Sequence[str] = ()) -> str:
     """A small table. With colours, its first column is a key."""
-    head = "".join(f"<th>{escape(str(name).replace('_', ' '))}</th>" for name in frame)
-    strokes, rows = iter(colours), []
-    for row in frame.itertuples(index=False):
-        cells = [escape(f"{each:.3f}" if isinstance(each, float) else str(each)) for each in row]
-        if colour := next(strokes, None):
-            cells[0] = key(row[:1], [colour])
-        rows.append(f"<tr><td>{'</td><td>'.join(cells)}</td></tr>")
-    return f'<div class="scroll"><table><tr>{head}</tr>{"".join(rows)}</table></div>'
+    columns = []
+    for place, (name, values) in enumerate(frame.items()):
+        cells = [f"{each:.3f}" if isinstance(each, float) else str(each) for each in values]
+        columns.append((str(name).replace("_", " "), cells, place > 0))
+    return html.table(columns, colours)
 
 
 def picture(drawn: Figure, description: str) -> str:
     """A figure, sharp on a dense screen."""
-    png = BytesIO()
-    drawn.savefig(png, format="png", dpi=150)
-    source = f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
-    return (
-        f'<img src="{source}" width="{90 * drawn.get_figwidth():.0f}" alt="{escape(description)}">'
-    )
+    return html.picture(drawn, description, dpi=150)

@@ -4,6 +4,7 @@ import pandas as pd
 import panel as pn
 from bokeh.models import ColumnDataSource
 
+from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.markup import COLOURS, FILL
 
@@ -42,6 +43,6 @@ class Movement:
         self._plot.yaxis.axis_label = "rating" if is_rating else "probability"
         markup.span(self._plot, labels[0], labels[-1])
         names = ["mean, in its 90% interval"] if is_rating else lines.columns
-        heading = markup.note("How the belief moved. Dotted lines mark this item's new labels.")
+        heading = html.note("How the belief moved. Dotted lines mark this item's new labels.")
         self._key.object = heading + markup.key(names, COLOURS)
         self.layout.visible = True

@@ -10,6 +10,7 @@ import panel as pn
 from bokeh.models import ColumnDataSource, HoverTool
 
 import bayescrowd as bc
+from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.experiment import Experiment
 from bayescrowd.explorer.markup import COLOURS, FILL
@@ -42,7 +43,7 @@ class Race:
             callback=self._csv, filename="curves.csv", label="Download curves", width=125
         )
         self.status = markup.pane(sizing_mode=None, styles={"flex": "1 1 150px"})
-        self.message, self._scores = markup.pane(markup.note(_WELCOME)), markup.pane()
+        self.message, self._scores = markup.pane(html.note(_WELCOME)), markup.pane()
         self._plot = markup.chart(280, tools="ypan,box_zoom,reset")
         self._sources = [ColumnDataSource({"labels": [], "value": []}) for _ in COLOURS]
         for source, colour in zip(self._sources, COLOURS, strict=True):
@@ -63,7 +64,7 @@ class Race:
         try:
             experiment = self._begin(self._least_seconds)
         except ValueError as error:
-            self.message.param.update(object=markup.problem(error), visible=True)
+            self.message.param.update(object=html.problem(error), visible=True)
             return
         self._stop(None)
         self.message.visible = False
@@ -105,7 +106,7 @@ class Race:
         )
         begun = len(standings) + len(experiment.failures)
         is_preparing = state == "running" and begun < len(experiment.entries)
-        self.status.object = markup.note("Preparing the models…" if is_preparing else status)
+        self.status.object = html.note("Preparing the models…" if is_preparing else status)
         points = [len(each.curve) for each in standings.values()]
         now = experiment, points, len(experiment.failures), self.metric.value
         if now != self._drawn:
@@ -113,9 +114,9 @@ class Race:
             self._draw(experiment)
 
     def _draw(self, experiment: Experiment) -> None:
-        notes = [markup.problem(f"{name}: {error}") for name, error in experiment.failures.items()]
+        notes = [html.problem(f"{name}: {error}") for name, error in experiment.failures.items()]
         if experiment.data.gold is None:
-            notes.append(markup.note("With no gold, the curves show only how sure each model is."))
+            notes.append(html.note("With no gold, the curves show only how sure each model is."))
         self.message.param.update(object="".join(notes), visible=bool(notes))
         curves = experiment.curves()
         if curves.empty:

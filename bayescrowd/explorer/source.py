@@ -7,6 +7,7 @@ from typing import Any
 import panel as pn
 
 import bayescrowd as bc
+from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.markup import FILL
@@ -51,12 +52,12 @@ class Source:
         self._load(f"Uploaded {file['name']}", partial(read_upload, file, self._options.typed))
 
     def _load(self, name: str, loader: Callable[[], bc.Annotations]) -> None:
-        self.message.param.update(object=markup.note("Loading…"), visible=True)
+        self.message.param.update(object=html.note("Loading…"), visible=True)
         self.loading.submit(loader, partial(self._loaded, name))
 
     def _failed(self, error: BaseException) -> None:
         self.menu.value = self.name
-        self.message.param.update(object=markup.problem(error), visible=True)
+        self.message.param.update(object=html.problem(error), visible=True)
 
     def _loaded(self, name: str, data: bc.Annotations) -> None:
         self.name, self._readings = name, {data.kind: data}
@@ -75,5 +76,5 @@ class Source:
         data = self._readings[self.kind.value]
         if data is not self._announced:
             self._announced = data
-            self.summary.object = markup.note(repr(data))
+            self.summary.object = html.note(repr(data))
             self._chosen(data)

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pandas as pd
 
+from bayescrowd import html
 from bayescrowd.annotations import Annotations
 from bayescrowd.core.draws import Unit
 from bayescrowd.core.problem import Problem
@@ -173,10 +173,5 @@ class Fit:
         return "\n".join([*self._headline(), table])
 
     def _repr_html_(self) -> str:
-        title, *notes = map(escape, self._headline())
-        parts = [f"<p><strong>{title}</strong><br>{'<br>'.join(notes)}</p>"]
-        for name, state in (("consensus", " open"), ("annotators", "")):
-            table = getattr(self, name).to_html(max_rows=10, float_format="{:.4g}".format)
-            parts.append(f"<details{state}><summary>{name}</summary>{table}</details>")
-        # The classes keep MathJax from reading users' dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        tables = {"consensus": self.consensus, "annotators": self.annotators}
+        return html.render("fit", self._headline(), tables)

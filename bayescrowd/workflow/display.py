@@ -1,9 +1,10 @@
 """Show a verdict with its table, as text and in a notebook."""
 
 from abc import ABC, abstractmethod
-from html import escape
 
 import pandas as pd
+
+from bayescrowd import html
 
 
 class Verdict(ABC):
@@ -18,10 +19,4 @@ class Verdict(ABC):
         return "\n".join([headline, *shown, *(f"- {note}" for note in notes)])
 
     def _repr_html_(self) -> str:
-        headline, table, notes = self._parts()
-        shown = table.to_html(float_format="{:.4g}".format) if len(table) else ""
-        listed = "".join(f"<li>{escape(note)}</li>" for note in notes)
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><strong>{escape(headline)}</strong></p>{shown}<ul>{listed}</ul></div>"
-        )
+        return html.render("verdict", *self._parts())

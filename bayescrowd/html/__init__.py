@@ -1,0 +1,59 @@
+"""HTML for reports, notebooks and the explorer. Whatever it is given stays text."""
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Control characters, and those that reverse the direction of the text after them.
+_ACTIVE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIXELS_AN_INCH = 90
+
+
+@cache
+def _macros() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    loader = PackageLoader(__name__, "templates")
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return jinja.get_template("parts.html").module
+
+
+def render(macro: str, *values: object, **named: object) -> str:
+    """Call a macro of `templates/parts.html`."""
+    # A plain string, because Jinja2's own kind escapes whatever is joined to it.
+    text = str(getattr(_macros(), macro)(*values, **named))
+    return _ACTIVE.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def note(text: str) -> str:
+    """A paragraph."""
+    return render("note", text)
+
+
+def warning(text: str) -> str:
+    """A paragraph that stands out."""
+    return render("note", text, "warning")
+
+
+def problem(error: object) -> str:
+    """What went wrong."""
+    return render("note", str(error) or repr(error), "problem")
+
+
+def table(columns: Sequence[tuple[str, list[str], bool]], colours: Sequence[str] = ()) -> str:
+    """Columns as (name, cells, whether to align right). With colours, the first is a key."""
+    return render("table", columns, colours)
+
+
+def picture(figure: "Figure", description: str, dpi: int = 130) -> str:
+    """A figure, inside the page. As pixels, its size does not grow with the data."""
+    png = BytesIO()
+    figure.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
+    width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
+    return render("picture", b64encode(png.getvalue()).decode(), width, description)
