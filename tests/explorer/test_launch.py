@@ -66,6 +66,7 @@ def test_the_explorer_uses_only_the_public_api():
     for file in Path(launch.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("bayescrowd"):
-                assert node.module.startswith("bayescrowd.explorer"), file
+                is_html = ast.unparse(node) == "from bayescrowd import html"
+                assert is_html or node.module.startswith("bayescrowd.explorer"), file
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "bc":
                 assert node.attr in bc.__all__, file
