@@ -25,7 +25,8 @@ LAYERS = [
     {"kinds"},
     {"graphs", "kernels"},
     {"core"},
-    {"errors", "progress", "html"},
+    {"html"},
+    {"errors", "progress", "inert"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 

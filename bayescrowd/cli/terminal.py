@@ -1,6 +1,5 @@
 """Tables for people, CSV for pipes, and notes on standard error."""
 
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,12 +15,11 @@ from rich.text import Text
 
 import bayescrowd as bc
 from bayescrowd.cli.columns import Column, columns_of
+from bayescrowd.inert import inert
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Control characters, and those that reverse the direction of the text after them.
-_ACTIVE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WRAPS_TO, _PADDING = 16, 2
 
 
@@ -74,11 +72,6 @@ class Terminal:
 def tell(text: str) -> None:
     """Write to standard error."""
     print(inert(text), file=sys.stderr, flush=True)
-
-
-def inert(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _print_csv(table: "pd.DataFrame") -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import KEYWORDS, AnySideData, levels_of, standard_units
-from bayescrowd.errors import some
+from bayescrowd.errors import Keyword, Message, some
 
 type Tensor = Any
 type Reader = Callable[[Problem], Any]
@@ -120,8 +120,12 @@ class Crowd:
             raise ValueError(f"along= takes {some(KEYWORDS)}, not {wanted!r}.")
         if wanted not in (None, dim) and not isinstance(side, AnySideData):
             raise ValueError(
-                f"The model needs one value of {name!r} for each {wanted}, but it is a column of "
-                f"{KEYWORDS[dim]}. Give it in {KEYWORDS[str(wanted)]}=."
+                Message(
+                    "The model needs one value of {!r} for each {}, but it is in {}. Give it in {}.",
+                    name,
+                    wanted,
+                    *(Keyword(KEYWORDS[str(each)]) for each in (dim, wanted)),
+                )
             )
         return wanted or dim
 

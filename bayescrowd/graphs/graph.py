@@ -14,7 +14,7 @@ from pytensor.graph import ancestors, clone_replace
 from bayescrowd.core.belief import Belief, BeliefAverage
 from bayescrowd.core.draws import Unit, count_draws, each_draw
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import some
+from bayescrowd.errors import Message, Phrase, some
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.graphs.space import Point, Space, interpret
 from bayescrowd.progress import progress_bar
@@ -158,9 +158,12 @@ def require_kept(missing: list[str]) -> None:
     """Refuse a fit that lacks draws which are needed."""
     if missing:
         raise ValueError(
-            f"This fit did not keep its draws of {some(missing)}. Sample again without keep=, and "
-            "with fewer draws= if memory is short: "
-            "fit.model.sample(fit.data, fit.known, draws=250)."
+            Message(
+                "This fit did not keep its draws of {}. Sample again{}, with fewer {draws=} if "
+                "memory is short.",
+                some(missing),
+                Phrase(" without keep=, by fit.model.sample(fit.data, fit.known)", " with --model"),
+            )
         )
 
 

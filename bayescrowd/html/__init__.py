@@ -1,17 +1,16 @@
 """HTML for reports, notebooks and the explorer. Whatever it is given stays text."""
 
-import re
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
+from bayescrowd.inert import inert
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Control characters, and those that reverse the direction of the text after them.
-_ACTIVE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIXELS_AN_INCH = 90
 
 
@@ -27,8 +26,7 @@ def _macros() -> Any:
 def render(macro: str, *values: object, **named: object) -> str:
     """Call a macro of `templates/parts.html`."""
     # A plain string, because Jinja2's own kind escapes whatever is joined to it.
-    text = str(getattr(_macros(), macro)(*values, **named))
-    return _ACTIVE.sub(lambda found: repr(found[0])[1:-1], text)
+    return inert(str(getattr(_macros(), macro)(*values, **named)))
 
 
 def note(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescrowd.errors import DataWarning, warn
+from bayescrowd.errors import DataWarning, Message, warn
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.modelling.categorical import CategoricalModel
 
@@ -59,8 +59,9 @@ class DriftingSkill(CategoricalModel):
             )
             log_odds += pm.Normal("seconds_effect", 0, 0.5) * spent
         if not (has_time or has_seconds or self.time is self.seconds is None):
-            warn(
-                "DriftingSkill has no time and no seconds. Give them with covariates=.", DataWarning
+            advice = Message(
+                "DriftingSkill has no time and no seconds. Give them with {covariates=}."
             )
+            warn(advice, DataWarning)
         log_odds, right = log_odds[:, None, None], np.eye(crowd.n_classes)
         return right * log_odds - (1 - right) * np.log(len(right) - 1) - pm.math.log1pexp(log_odds)

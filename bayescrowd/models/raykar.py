@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescrowd.errors import DataWarning, warn
+from bayescrowd.errors import DataWarning, Message, warn
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.categories.belief import MATRIX_DIMS
 from bayescrowd.modelling.categorical import CategoricalModel
@@ -48,7 +48,8 @@ class Raykar(CategoricalModel):
             weight = spread * pm.Normal("standard_weight", dims=("feature", "class"))
             logits += features @ pm.Deterministic("weight", weight, dims=("feature", "class"))
         else:
-            warn("Raykar has no features to learn from. Give them with item_data=.", DataWarning)
+            advice = Message("Raykar has no features to learn from. Give them with {item_data=}.")
+            warn(advice, DataWarning)
         return pm.math.softmax(logits, axis=-1)
 
     def log_response(self, crowd: Crowd) -> Tensor:

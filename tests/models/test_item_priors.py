@@ -89,11 +89,8 @@ def test_mcbs_regresses_the_prior_mean_on_features():
     effects = sampled.posterior["item_effect"].mean(["chain", "draw"])
     assert effects.sel(feature="hint") > 0.7 > 0.1 > abs(effects.sel(feature="noise"))
     # Ratings fix the percepts only up to a stretch, so effects compare in percepts' spreads.
-    point_effects, sampled_effects = (
-        (each["item_effect"] / each["percept"].std("item")).mean(["chain", "draw"])
-        for each in (point.posterior, sampled.posterior)
-    )
-    np.testing.assert_allclose(point_effects, sampled_effects, atol=0.03)
+    means = [each.posterior.mean(["chain", "draw"]) for each in (point, sampled)]
+    np.testing.assert_allclose(*(m["item_effect"] / m["percept"].std() for m in means), atol=0.03)
     unrated = made.gold[250:]
     assert (
         bc.evaluate(point, unrated)["mae"] < 0.5 * bc.evaluate(bc.MCBS().fit(data), unrated)["mae"]

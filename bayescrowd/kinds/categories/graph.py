@@ -12,6 +12,7 @@ from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.draws import Unit
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import AnySideData
+from bayescrowd.errors import Message
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.graphs.graph import Graph, choose, log_sum
 from bayescrowd.graphs.space import Point
@@ -30,7 +31,9 @@ class CategoricalGraph(Graph):
 
     def __init__(self, spec: Any, problem: Problem) -> None:
         if problem.n_classes < 2:
-            raise ValueError("A graph needs at least two classes. Declare them with classes=.")
+            raise ValueError(
+                Message("A graph needs at least two classes. Declare them with {classes=}.")
+            )
         super().__init__(problem)
         crowd, size = self.crowd, problem.n_classes
         with self.model:
