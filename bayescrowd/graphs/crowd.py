@@ -121,7 +121,7 @@ class Crowd:
         if wanted not in (None, dim) and not isinstance(side, AnySideData):
             raise ValueError(
                 Message(
-                    "The model needs one value of {!r} for each {}, but it is in {}. Give it in {}.",
+                    "The model needs one {!r} for each {}, but it is in {}. Give it in {}.",
                     name,
                     wanted,
                     *(Keyword(KEYWORDS[str(each)]) for each in (dim, wanted)),
