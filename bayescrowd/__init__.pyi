@@ -29,6 +29,7 @@ from .io.spreadsheet import write_table as write_table
 from .kinds.categories.looks import Looks as Looks
 from .kinds.ratings.response import Response as Response
 from .modelling.categorical import CategoricalModel as CategoricalModel
+from .modelling.linking import calibrate as calibrate
 from .modelling.priors import ConfusionPrior as ConfusionPrior
 from .modelling.rating import RatingModel as RatingModel
 from .models.averages import Mean as Mean

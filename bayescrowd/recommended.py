@@ -1,5 +1,8 @@
 """The recommended model and inference for any labels."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from bayescrowd.annotations import Annotations
@@ -9,17 +12,24 @@ from bayescrowd.core.spellings import as_numbers
 from bayescrowd.errors import require_whole
 from bayescrowd.modelling.base import Model
 from bayescrowd.modelling.graph_model import GraphModel
+from bayescrowd.modelling.linking import calibrate
 from bayescrowd.models.hard_items import HardItems
 from bayescrowd.models.mcbs import MCBS
 from bayescrowd.result import Fit
 
 RECOMMENDED: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
+"""The first stage of `aggregate`."""
+ONLINE: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
+"""The default of replays and campaigns, which refit as labels arrive and have no link."""
+LINKED = {"ratings"}
 MOST_WHOLE_NUMBER_CLASSES = 20
 CHAINS = 4
 # Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
 USUAL_WORK, MOST_WORK = 4.5e9, 50e9
 FEWEST_STEPS, MOST_STEPS = 150, 625
 MOST_STORED = 25_000_000
+
+type FirstStage = Callable[[GraphModel, Annotations, Truth | None], Fit]
 
 
 def recommended(data: Annotations) -> GraphModel:
@@ -48,9 +58,9 @@ def _refuse_unclear_kind(data: Annotations) -> None:
 
 
 def model_for(data: Annotations, model: Model | None) -> Model:
-    """The user's model, or else the recommended one."""
+    """The user's model, or else the default of replays and campaigns."""
     if model is None:
-        return recommended(data)
+        return ONLINE[recommended(data).kind]
     if isinstance(model, type) or not hasattr(model, "solver_maker"):
         raise TypeError(
             f"model= takes a model such as bc.IBCC(), with its brackets, not {model!r}."
@@ -61,7 +71,7 @@ def model_for(data: Annotations, model: Model | None) -> Model:
 def aggregate(
     data: Annotations, known: Truth | None = None, seed: int = 0, *, progress: bool = True
 ) -> Fit:
-    """Reach a consensus with the recommended model and inference.
+    """Reach a consensus with the recommended crowd model and inference, and then the link.
 
     That is `HardItems` for categories and `MCBS` for ratings, sampled in four chains whose length
     follows the size of the data. Variables whose draws would be large are kept only as the running
@@ -69,14 +79,33 @@ def aggregate(
 
     Parameters
     ----------
-    data, known, progress
+    data, progress
         As in a model's `fit`.
+    known
+        True values by item. They go to the link, as in `calibrate`, and not to the crowd model.
     seed
         Fixes the result.
     """
+    return in_two_stages(partial(_first_stage, seed=seed, progress=progress), data, known, seed)
+
+
+def in_two_stages(
+    first_stage: FirstStage, data: Annotations, known: Truth | None, seed: int
+) -> Fit:
+    """Fit the recommended model in some way, and give the known items to the link."""
     model = recommended(data)
     require_whole("seed", seed, 0)
-    problem = model.prepare(data, known)[0].problem()
+    # First, so that a fault in `known` shows before the wait, and the model has all its classes.
+    data, truth = data.with_known(known)
+    if data.kind not in LINKED:
+        return first_stage(model, data, truth)
+    return calibrate(first_stage(model, data, None), truth, seed)
+
+
+def _first_stage(
+    model: GraphModel, data: Annotations, known: Truth | None, seed: int, progress: bool
+) -> Fit:
+    problem = data.problem()
     work = CHAINS * _work_of_a_step(problem)
     if FEWEST_STEPS * work > MOST_WORK:
         return model.fit(data, known, progress=progress)

@@ -34,7 +34,7 @@ def discounted_entropy(state: State, items: np.ndarray) -> np.ndarray:
 
 def variance(state: State, items: np.ndarray) -> np.ndarray:
     """The variance of the item's truth: the reciprocal of Kara's equation 6."""
-    return state.ratings.variance[items]
+    return state.ratings.uncertainty(items)
 
 
 def fewest_labels(state: State, items: np.ndarray) -> np.ndarray:

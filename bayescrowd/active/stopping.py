@@ -38,7 +38,7 @@ class MinPrecision(StoppingRule):
 
     def reached(self, state: State, items: np.ndarray) -> np.ndarray:
         belief = state.ratings
-        return (belief.variance[items] - belief.shared_variance) * self.precision < belief.unit**2
+        return belief.learnable(items) * self.precision < belief.unit**2
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ _option = partial(typer.Option, rich_help_panel="Fitting")
 _count = partial(_option, min=1, metavar="N")
 
 OneModel = Annotated[
-    str | None, _option(metavar="NAME", help=f"{MODEL_HELP} By default hard-items or mcbs.")
+    str | None,
+    _option(metavar="NAME", help=f"{MODEL_HELP} By default the recommended one, with the link."),
 ]
 Known = Annotated[
-    Path | None, _option(metavar="FILE", help="Items and true values that the model is given.")
+    Path | None, _option(metavar="FILE", help="Items and true values that the fit is given.")
 ]
 Seed = Annotated[int, _option(min=0, metavar="N", help="Fixes the result.")]
 
@@ -40,15 +41,16 @@ class Fitting:
     def fit(
         self, model: Any, data: "bc.Annotations", known: "pd.Series | None", progress: bool
     ) -> "bc.Fit":
-        """Fit a model, or with None the recommended one."""
+        """Fit a model alone, or with None the recommended one and then the link."""
         from bayescrowd.modelling.graph_model import GraphModel
-        from bayescrowd.recommended import model_for
+        from bayescrowd.recommended import in_two_stages
 
         given = {"draws": self.draws, "tune": self.tune, "chains": self.chains}
         sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
         if model is None and not (self.map or sizes):
             return bc.aggregate(data, known, self.seed, progress=progress)
-        model = model_for(data, model)
+        if model is None:
+            return in_two_stages(partial(self.fit, progress=progress), data, known, self.seed)
         if isinstance(model, GraphModel) and not self.map:
             return model.sample(data, known, seed=self.seed, progress=progress, **sizes)
         refuse_given(self, f"This fit of {model.name} has no draws.", but=["map", "known", "seed"])

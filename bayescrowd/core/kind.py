@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.belief import Belief
+from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 
 type KindName = Literal["categories", "ratings"]
@@ -84,6 +85,10 @@ class Kind(ABC):
     @abstractmethod
     def graph(self, model: Any, problem: Problem) -> Any:
         """The `Graph` that a model's hooks declare."""
+
+    @abstractmethod
+    def link(self, problem: Problem, belief: Any) -> Link:
+        """The link to the truth, from the belief of a model that was given no known item."""
 
     # Judging a fit
 

@@ -1,13 +1,13 @@
 """The one verdict on inference, which a fit's warnings and `diagnose` both give."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayescrowd.core.belief import Belief, BeliefAverage, Variable
 from bayescrowd.core.draws import SAMPLE_DIMS
+from bayescrowd.core.finding import Finding
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted
@@ -17,29 +17,6 @@ if TYPE_CHECKING:
 
 MAX_RHAT = 1.05
 CLOSER_LOOK, BATCHES = 32, 10
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One fault of a fit.
-
-    Attributes
-    ----------
-    kind
-        A fixed name for it; `diagnose` lists them.
-    message, remedy
-        What is wrong, and what to do.
-    names
-        All the variables, chains, annotators or items that it concerns.
-    """
-
-    kind: str
-    message: str
-    remedy: str
-    names: tuple = ()
-
-    def __str__(self) -> str:
-        return f"{self.message} {self.remedy}"
 
 
 NOT_SETTLED = Finding(
@@ -107,6 +84,19 @@ def sampling_findings(
             f"NUTS had {counted(count, 'divergence')}, so it may have missed part of the "
             "posterior.",
             "Raise target_accept= toward 0.99, or reparameterise the model.",
+        )
+
+
+def link_findings(posterior: "xr.Dataset") -> Iterator[Finding]:
+    """What is wrong with a link's draws."""
+    rhats = {str(name): worst_rhat(draws.to_numpy()) for name, draws in posterior.items()}
+    if high := {name: rhat for name, rhat in rhats.items() if rhat > MAX_RHAT}:
+        listed = ", ".join(f"{rhat:.2f} for {name}" for name, rhat in high.items())
+        yield Finding(
+            "link_r_hat",
+            f"The link's chains have not converged: R-hat is {listed}.",
+            "Look for slips in known=, give more known items, or try another seed=.",
+            tuple(high),
         )
 
 

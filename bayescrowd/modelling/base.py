@@ -8,11 +8,12 @@ import pandas as pd
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
+from bayescrowd.core.finding import Finding
 from bayescrowd.core.kind import KindName
 from bayescrowd.core.memory import require_memory
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import ConvergenceWarning, DataWarning, warn
-from bayescrowd.inference.convergence import NOT_SETTLED, Finding
+from bayescrowd.inference.convergence import NOT_SETTLED
 from bayescrowd.inference.solver import Solver
 from bayescrowd.result import Fit
 from bayescrowd.result.tree import PointEstimate

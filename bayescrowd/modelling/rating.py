@@ -11,6 +11,7 @@ from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, counted, warn
 from bayescrowd.graphs.crowd import Crowd, Tensor
+from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
 from bayescrowd.kinds.ratings.response import Response
 from bayescrowd.kinds.ratings.units import Units
 from bayescrowd.modelling.graph_model import GraphModel
@@ -18,8 +19,6 @@ from bayescrowd.modelling.graph_model import GraphModel
 # The percepts' mean is Normal(0, sd), and their precision Gamma(shape, rate).
 ITEM_MEAN_SD = 1.0
 ITEM_SHAPE, ITEM_RATE = 2.0, 1.0
-# Fewer known items than this cannot teach a shift, a stretch and a leftover error from nothing.
-ENOUGH_FOR_ANOTHER_SCALE = 5
 
 
 class RatingModel(GraphModel):

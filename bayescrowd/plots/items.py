@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from bayescrowd.core.ids import positions
 from bayescrowd.errors import counted
 from bayescrowd.kinds.categories.belief import ClassBelief
+from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import draws
 from bayescrowd.result import Fit
@@ -40,7 +41,7 @@ def item(fit: Fit, item: Any) -> Figure:
     if isinstance(fit.belief, ClassBelief):
         figure = _of_classes(fit.probabilities.iloc[at], labels, truth)
     else:
-        figure = _of_ratings(fit.consensus.iloc[at], draws(fit, "truth", at), labels, truth)
+        figure = _of_ratings(fit, at, labels, truth)
     facts = [counted(len(labels), "label")]
     if problem.is_known[at]:
         facts.append("known")
@@ -82,12 +83,13 @@ def _per_cent(chance: float) -> str:
     return "<1%" if 0 < chance < 0.01 else ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
 
 
-def _of_ratings(row: pd.Series, sample: np.ndarray | None, labels: pd.Series, truth: Any) -> Figure:
+def _of_ratings(fit: Fit, at: int, labels: pd.Series, truth: Any) -> Figure:
+    row = fit.consensus.iloc[at]
     labels, is_named = labels.sort_values(kind="stable"), len(labels) <= MOST_NAMED
     size = 5.5 + is_named * canvas.room(labels.index), 1.6 + 0.09 * min(len(labels), MOST_NAMED)
     figure, (believed, rated) = canvas.panels(2, 1, *size)
     rated.sharex(believed)
-    _draw_density(believed, row, sample)
+    _draw_density(believed, fit.belief, at, draws(fit, "truth", at))
     canvas.title(
         believed, f"Mean {row['mean']:.4g}, 90% interval {row['lower']:.4g} to {row['upper']:.4g}"
     )
@@ -104,14 +106,12 @@ def _of_ratings(row: pd.Series, sample: np.ndarray | None, labels: pd.Series, tr
     return figure
 
 
-def _draw_density(axes: Axes, row: pd.Series, sample: np.ndarray | None) -> None:
+def _draw_density(axes: Axes, belief: RatingBelief, at: int, sample: np.ndarray | None) -> None:
     axes.set(yticks=[], ylabel="belief")
-    if not row["sd"] > 0:
+    if not belief.variance[at] > 0:
         return
     if sample is not None:
         axes.hist(sample, bins=30, density=True, color=canvas.BLUE, alpha=0.35)
         return
-    steps = np.linspace(-4, 4, 200)
-    heights = np.exp(-(steps**2) / 2) / (row["sd"] * np.sqrt(2 * np.pi))
-    axes.fill_between(row["mean"] + row["sd"] * steps, heights, color=canvas.BLUE, alpha=0.35, lw=0)
+    axes.fill_between(*belief.density(at), color=canvas.BLUE, alpha=0.35, lw=0)
     axes.set_ylim(bottom=0)

@@ -23,7 +23,8 @@ def chosen_annotators(fit: Fit, names: Any, busiest: int) -> np.ndarray:
 
 def draws(fit: Fit, name: str, at: Any = slice(None)) -> np.ndarray | None:
     """Some entries of a variable, with its draws along the first axis. None without draws."""
-    if not fit.sampled or name not in fit.posterior:
+    # Under a link, what the crowd model calls the truth is only what the crowd perceives.
+    if not fit.sampled or name not in fit.posterior or (fit.linked and name == "truth"):
         return None
     return np.concatenate(fit.posterior[name].values[:, :, at])
 

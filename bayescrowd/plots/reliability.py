@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from scipy.special import betaincinv, ndtri
+from scipy.special import betaincinv
 
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.belief import INTERVAL
@@ -69,7 +69,7 @@ def _covered(
 ) -> np.ndarray:
     ends = np.array([1 - LEVELS, 1 + LEVELS]) / 2
     if sample is None:
-        lower, upper = belief.mean[at] + ndtri(ends)[..., None] * np.sqrt(belief.variance[at])
+        lower, upper = (belief.quantiles(each)[:, at] for each in ends)
     else:
         lower, upper = np.quantile(sample, ends, axis=0)
     return ((lower <= truth) & (truth <= upper)).sum(axis=1)

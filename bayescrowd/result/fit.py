@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -11,6 +11,7 @@ import pandas as pd
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.core.draws import Unit
+from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted, require_whole, some
 from bayescrowd.result.points import Points
@@ -31,13 +32,15 @@ class Fit:
     Attributes
     ----------
     model, data, known
-        What was fitted, to what, and the truth that it was given.
+        What was fitted, to what, and the truth that it was given. In a linked fit, only the link
+        saw `known`.
     method
         ``"map"`` for a point fit; ``"gibbs"`` or ``"nuts"`` for a sampled one.
     source
         `idata`, or the arrays that it is built from on first use.
     warnings
-        Why the fit should not be trusted as it is. Empty if it converged.
+        Why the fit should not be trusted as it is: that it has not converged, or that the labels
+        cannot support its answer.
     """
 
     model: Any
@@ -49,7 +52,7 @@ class Fit:
 
     @cached_property
     def problem(self) -> Problem:
-        """The coded labels and known truth that the model saw."""
+        """The coded labels and known truth."""
         return self.data.problem(self.known)
 
     @cached_property
@@ -67,8 +70,46 @@ class Fit:
 
     @property
     def posterior(self) -> "xr.Dataset":
-        """The `posterior` group of `idata`."""
+        """The `posterior` group of `idata`. It is the crowd model's, even in a linked fit."""
         return self.idata["posterior"].to_dataset()
+
+    @property
+    def linked(self) -> bool:
+        """Whether a link takes the model's belief on to the truth, as `calibrate` adds one."""
+        return (
+            not isinstance(self.source, PointEstimate) and "link_posterior" in self.idata.children
+        )
+
+    @property
+    def crowd(self) -> "Fit":
+        """The first stage alone: what the crowd perceives. A fit with no link is its own crowd."""
+        return self._crowd if self.linked else self
+
+    @cached_property
+    def _crowd(self) -> "Fit":
+        from bayescrowd.result.linking import crowd_tree
+
+        of_link = self._link_warnings("convergence") + self._link_warnings("data")
+        warnings = tuple(each for each in self.warnings if each not in of_link)
+        return replace(self, known=None, source=crowd_tree(self.idata), warnings=warnings)
+
+    @cached_property
+    def link_model(self) -> Link:
+        """The link's model. Its ``build()`` gives the PyMC graph."""
+        if not self.linked:
+            raise AttributeError("This fit has no link. Add one with bc.calibrate(fit).")
+        return self.problem.kind.link(self.problem, self.crowd.belief)
+
+    @cached_property
+    def link(self) -> "xr.DataTree":
+        """The link's own trace, which ArviZ takes."""
+        from bayescrowd.result.linking import link_tree
+
+        return link_tree(self.idata, self.link_model)
+
+    def _link_warnings(self, about: str) -> list[str]:
+        attrs = self.idata["link_posterior"].attrs if self.linked else {}
+        return list(attrs.get(f"{about}_warnings", ()))
 
     @property
     def sampled(self) -> bool:
@@ -78,7 +119,7 @@ class Fit:
     @property
     def converged(self) -> bool:
         """False if inference stopped short; `warnings` says how."""
-        return not self.warnings
+        return not set(self.warnings) - set(self._link_warnings("data"))
 
     @property
     def consensus(self) -> pd.DataFrame:
@@ -114,7 +155,7 @@ class Fit:
         """
         if self.data.classes is not None:
             raise ValueError("Only a fit of ratings can be cut. This one has fit.probabilities.")
-        draws = self.posterior.get("truth") if self.sampled else None
+        draws = self.posterior.get("truth") if self.sampled and not self.linked else None
         pooled = None if draws is None else draws.to_numpy().reshape(-1, self.problem.n_items)
         return self.belief.cut(self.data.items, pooled, edges, labels)
 
@@ -145,11 +186,12 @@ class Fit:
         if others := [name for name in wanted if name not in EXTENSIONS]:
             raise ValueError(f"extend takes any of {some(EXTENSIONS)}, not {some(others)}.")
         require_whole("seed", seed, 0)
-        points, graph = Points(self.problem, by), self.model.graph(self.problem)
+        crowd = self.crowd
+        points, graph = Points(crowd.problem, by), self.model.graph(crowd.problem)
         extension = Extension(graph, self.posterior, points, seed, progress)
         for name in wanted:
             for key, found in getattr(extension, name)().items():
-                self.idata[key] = found
+                self.idata[key] = crowd.idata[key] = found
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -165,7 +207,7 @@ class Fit:
             how = f"{'NUTS' if self.method == 'nuts' else 'Gibbs'}, {chains} of {draws}"
         sizes = repr(self.data).splitlines()[0]
         known = "" if self.known is None else f"; {counted(len(self.known), 'item')} known"
-        lines = [f"{self.model.name} fit ({how})", sizes + known]
+        lines = [f"{self.model.name} fit ({how}){', with a link' * self.linked}", sizes + known]
         return lines + [f"Warning: {warning}" for warning in self.warnings]
 
     def __repr__(self) -> str:

@@ -117,6 +117,7 @@ def check(
         How many data sets to simulate, from evenly spaced draws. Only their statistics are kept.
     """
     require_fit(fit, "check")
+    fit = fit.crowd
     if group not in ("posterior", "prior"):
         raise ValueError(f"group= takes 'posterior' or 'prior', not {group!r}.")
     require_whole("replicates", replicates, round(1 / LEVEL))

@@ -35,7 +35,8 @@ def compare(
     Parameters
     ----------
     fits
-        Fits of the same labels and the same `known`, by name.
+        Fits of the same labels, by name, whose models were given the same `known`. A link changes
+        only the gold metrics.
     by
         ``"annotation"`` asks about an item's next label; ``"item"``, about a new item.
     method
@@ -90,10 +91,10 @@ def _ranked(results: list[Any]) -> pd.DataFrame:
 
 
 def _gold_metrics(fits: list[Fit]) -> pd.DataFrame:
-    """Every fit's metrics against the first gold that any of them has."""
+    """Every fit's metrics against the first gold that any has, on the items that none knows."""
+    known = [item for fit in fits for item in _given(fit)]
     for fit in fits:
-        gold, known = fit.data.gold, fit.data.items[fit.problem.is_known]
-        if gold is not None and not gold.index.isin(known).all():
+        if (gold := fit.data.gold) is not None and len(gold := gold[~gold.index.isin(known)]):
             return pd.DataFrame([evaluate(each, gold).to_dict() for each in fits])
     return pd.DataFrame()
 
@@ -119,10 +120,11 @@ def _require_comparable(fits: Mapping[Any, Fit], method: str) -> None:
                 f"{both} were fitted to different data, so their densities are of different "
                 "labels. Fit every model to the same Annotations."
             )
-        if _given(fit) != _given(first):
+        if _given(fit.crowd) != _given(first.crowd):
             raise ValueError(
                 f"{both} were given different known= truth, so they answer different questions. "
-                "Give every model the same."
+                "Give every model the same. Under a link the model is given none, so beside a "
+                "linked fit, use bc.calibrate(model.sample(data), known)."
             )
 
 

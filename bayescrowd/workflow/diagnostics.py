@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from bayescrowd.core.finding import Finding
+from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import counted, some
 from bayescrowd.inference import convergence
-from bayescrowd.inference.convergence import Finding
 from bayescrowd.result import Fit
 from bayescrowd.workflow.display import Verdict
 from bayescrowd.workflow.draws import require_fit
-from bayescrowd.workflow.findings import design_findings, overturned_findings
+from bayescrowd.workflow.findings import design_findings
 
 LEAST_ESS = 100
 
@@ -54,10 +55,12 @@ def diagnose(fit: Fit) -> Diagnosis:
 
     The kinds of finding are ``r_hat``, ``ess``, ``divergences``, ``not_settled``,
     ``permuted_classes``, ``mirrored_sign``, ``isolated_annotators``, ``disconnected_groups``,
-    ``prior_only_annotators`` and ``unanimous_overturned``. Each says what to do.
+    ``prior_only_annotators`` and ``unanimous_overturned``; and for a link, ``link_r_hat``,
+    ``known_contradicts_crowd``, ``known_unrepresentative`` and ``known_off_scale``. Each says what
+    to do.
     """
     require_fit(fit, "diagnose")
-    idata, problem, belief = fit.idata, fit.problem, fit.belief
+    crowd, idata = fit.crowd, fit.idata
     draws = convergence.flat_draws(idata) if fit.sampled else {}
     summary = pd.DataFrame(
         [(convergence.worst_rhat(each), *convergence.least_ess(each)) for each in draws.values()],
@@ -66,10 +69,13 @@ def diagnose(fit: Fit) -> Diagnosis:
         dtype=float,
     )
     findings = [
-        *(_sample_findings(fit, summary) if fit.sampled else _point_findings(fit)),
-        *(design_findings(problem) if belief.models_annotators else ()),
-        *overturned_findings(problem, belief),
+        *(_sample_findings(crowd, summary) if fit.sampled else _point_findings(crowd)),
+        *(design_findings(crowd.problem) if crowd.belief.models_annotators else ()),
+        *overturned_findings(fit.problem, fit.belief),
     ]
+    if fit.linked:
+        findings += convergence.link_findings(idata["link_posterior"].to_dataset())
+        findings += fit.link_model.findings()
     by_kind = {each.kind: each for each in findings}
     return Diagnosis(fit.model.name, by_kind, summary, convergence.divergences(idata))
 

@@ -1,4 +1,4 @@
-"""What can be wrong with the design of a job, or with the consensus, whatever the inference."""
+"""What can be wrong with the design of a job, whatever the inference."""
 
 from collections.abc import Iterator
 
@@ -6,14 +6,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from bayescrowd.core.belief import Belief
-from bayescrowd.core.peers import Peers, checkable
+from bayescrowd.core.finding import Finding
+from bayescrowd.core.peers import checkable
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted, some
-from bayescrowd.inference.convergence import Finding
 
 FEW_LABELS, MOST_BY_STRANGERS = 3, 0.1
-CLEAR_UNANIMITY, MOST_OVERTURNED = 4, 0.05
 
 
 def design_findings(problem: Problem) -> Iterator[Finding]:
@@ -64,24 +62,3 @@ def _groups(problem: Problem) -> list[list]:
     component = connected_components(links, directed=False)[1][:people]
     groups = problem.annotators.groupby(component).values()
     return sorted((list(group) for group in groups if len(group) > 1), key=len, reverse=True)
-
-
-def overturned_findings(problem: Problem, belief: Belief) -> Iterator[Finding]:
-    """Items on which every annotator says one thing and the consensus another."""
-    people = np.bincount(problem.item, Peers(problem).share, problem.n_items).round()
-    unanimous, against = problem.kind.unanimity(problem, belief)
-    unanimous &= (people > 1) & ~problem.is_known
-    overturned = unanimous & against
-    # Two or three poor annotators are rightly overruled now and then.
-    if overturned.sum() <= MOST_OVERTURNED * unanimous.sum():
-        overturned &= people >= CLEAR_UNANIMITY
-    if overturned.any():
-        names = problem.items[overturned]
-        yield Finding(
-            "unanimous_overturned",
-            f"The consensus goes against every annotator on {len(names):,} of "
-            f"{counted(int(unanimous.sum()), 'item')} that they agree on ({some(names)}).",
-            "Look at those items. If the annotators are right, check known= and the priors, and "
-            "use a prior that trusts annotators more.",
-            tuple(names),
-        )

@@ -47,6 +47,7 @@ def kfold(
     from arviz_stats.utils import ELPDDataLOOKFold
 
     require_fit(fit, "kfold")
+    fit = fit.crowd
     require_graph(fit)
     problem, points = fit.problem, Points(fit.problem, by)
     require_whole("folds", folds, 2)

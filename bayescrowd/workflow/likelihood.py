@@ -39,6 +39,7 @@ def log_likelihood(
     from bayescrowd.result.extension import Extension
 
     require_fit(fit, "log_likelihood")
+    fit = fit.crowd
     points, graph = Points(fit.problem, by), fit.model.graph(fit.problem)
     posterior = fit.posterior if draws is None else thinned(fit.posterior, draws)
     found = Extension(graph, posterior, points, 0, progress).log_likelihood()
@@ -61,6 +62,7 @@ def loo(
     from arviz_stats.utils import ELPDDataLOO
 
     require_fit(fit, "loo")
+    fit = fit.crowd
     points, graph = Points(fit.problem, by), fit.model.graph(fit.problem)
     require_sampled(fit, fit.model.name)
     chosen = graph_draws(fit, graph, fit.problem.kind.loo_draws if draws is None else draws)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations import Annotations
+from bayescrowd.core.draws import variables_of
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, require_whole, some, warn
 from bayescrowd.progress import progress_bar
@@ -47,7 +48,8 @@ def predict(
     """Reach a consensus on new items with the fitted crowd, and no refit.
 
     The model's own graph weighs the labels, with each item's difficulty and the like integrated
-    out. An annotator whom the fit has not seen is drawn from its prior for annotators.
+    out. An annotator whom the fit has not seen is drawn from its prior for annotators. If the fit
+    has a link, the new items go through it.
 
     Parameters
     ----------
@@ -68,10 +70,18 @@ def predict(
             "Use bc.Annotations(frame) or bc.read(path)."
         )
     data = data.in_terms_of(fit.data)
+    belief = _crowd_belief(fit.crowd, data, draws, seed, progress)
+    if fit.linked:
+        link_draws = variables_of(fit.idata["link_posterior"])
+        belief = fit.link_model.predict(link_draws, data.problem(), belief)
+    return Prediction(fit.model, data, belief)
+
+
+def _crowd_belief(fit: Fit, data: Annotations, draws: int, seed: int, progress: bool) -> Any:
     if not fit.model.has_graph:
         solver = fit.model.solver(data.problem())
         solver.solve(data.problem(), progress)
-        return Prediction(fit.model, data, solver.belief)
+        return solver.belief
     problem, items, annotators = _joined(fit.problem, data.problem())
     held_out, new = HeldOutGraph(fit, problem, items, annotators, seed), items < 0
     graph, mixture = held_out.graph, _Mixture()
@@ -81,7 +91,7 @@ def predict(
             values = evaluate(draw)
             mixture.add(graph.read_belief(values).item_moments()[new], values["log_evidence"][new])
             bar.update()
-    return Prediction(fit.model, data, fit.belief.about_other_items(mixture.mean, mixture.variance))
+    return fit.belief.about_other_items(mixture.mean, mixture.variance)
 
 
 def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray]:

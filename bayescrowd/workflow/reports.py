@@ -59,7 +59,7 @@ def _interval(fit: Fit, skill: str) -> np.ndarray:
     if fit.sampled and skill in fit.posterior:
         return fit.posterior[skill].quantile(INTERVAL, SAMPLE_DIMS).to_numpy()
     if fit.sampled and fit.model.has_code:
-        graph = fit.model.graph(fit.problem)
+        graph = fit.model.graph(fit.crowd.problem)
         if not graph.lacking(fit.posterior):
             draws = [graph.belief(at).skill for at in graph_draws(fit, graph, REPORT_DRAWS)]
             return np.quantile(draws, INTERVAL, axis=0)

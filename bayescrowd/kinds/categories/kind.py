@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayescrowd.core import spellings
 from bayescrowd.core.kind import Kind
+from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted, some
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
@@ -116,6 +117,9 @@ class Categories(Kind):
         from bayescrowd.kinds.categories.graph import CategoricalGraph
 
         return CategoricalGraph(model, problem)
+
+    def link(self, problem: Problem, belief: ClassBelief) -> Link:
+        raise NotImplementedError("Categories have no link yet. Give known= to the model.")
 
     def naive_estimates(self, problem: Problem) -> np.ndarray:
         return shares(problem.votes() + 1e-300)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from bayescrowd.core.belief import INTERVAL, Belief, along, modelled
 from bayescrowd.core.problem import Problem
+from bayescrowd.kinds.ratings import student
 
 
 @dataclass(eq=False, kw_only=True)
@@ -24,8 +25,14 @@ class RatingBelief(Belief):
         Of each item's truth.
     lower, upper
         The ends of its central 90% interval, where that is not a Normal's.
+    location, width, floor, ceiling
+        After a link, the truth is a Student t(4) with this location and scale, censored at the ends
+        of any declared scale. `mean` is the location, cut to those ends.
     shared_variance
         The part of `variance` that the whole crowd shares, so that no further rating can lower it.
+    reducible
+        The part that further ratings can lower, where that is not simply the rest. A link states
+        both parts before the censoring.
     unit
         A sixth of the scale, in the truth's units. Kara et al. state precisions on -3 to 3, where
         an item's precision is ``unit**2 / (variance - shared_variance)``.
@@ -39,6 +46,11 @@ class RatingBelief(Belief):
     variance: np.ndarray = along("item")
     lower: np.ndarray | None = along("item", default=None)
     upper: np.ndarray | None = along("item", default=None)
+    location: np.ndarray | None = along("item", default=None)
+    width: np.ndarray | None = along("item", default=None)
+    floor: float | None = along(default=None)
+    ceiling: float | None = along(default=None)
+    reducible: np.ndarray | None = along("item", default=None)
     shared_variance: float = along(default=0.0)
     unit: float = along()
     slope: np.ndarray | None = along("annotator", default=None)
@@ -64,8 +76,62 @@ class RatingBelief(Belief):
         """The lower and the upper ends of the items' 90% intervals."""
         if self.lower is not None:
             return np.array([self.lower, self.upper])
-        steps = [NormalDist().inv_cdf(end) for end in INTERVAL]
-        return self.mean + np.outer(steps, np.sqrt(self.variance))
+        return self.quantiles(np.array(INTERVAL))
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """By level and item, of the link's Student t or else of a Normal."""
+        if self.width is None:
+            steps = [NormalDist().inv_cdf(level) for level in levels]
+            return self.mean + np.outer(steps, np.sqrt(self.variance))
+        return self._censored(self.location + np.outer(student.quantile(levels), self.width))
+
+    def _censored(self, values: np.ndarray) -> np.ndarray:
+        """A known item keeps its value even outside the scale."""
+        cut = values if self.floor is None else values.clip(self.floor, self.ceiling)
+        return np.where(self.width, cut, values)  # type: ignore[arg-type]
+
+    def as_student(
+        self, location: np.ndarray, width: np.ndarray, ends: tuple[float, float]
+    ) -> Self:
+        """With each item's truth as a censored Student t(4). The ends may be infinite."""
+        floor, ceiling = ends if np.isfinite(ends).all() else (None, None)
+        new = replace(self, location=location, width=width, floor=floor, ceiling=ceiling)
+        steps = ((end - location) / np.where(width, width, 1) for end in ends)
+        new.mean, new.variance = (
+            new._censored(location),
+            student.censored_variance(*steps) * width**2,
+        )
+        new.lower, new.upper = new.quantiles(np.array(INTERVAL))
+        return new
+
+    def chance_below(self, edges: np.ndarray) -> np.ndarray:
+        """By item and edge, the probability that the truth is less than the edge."""
+        from scipy.special import ndtr
+
+        if self.location is None or self.width is None:
+            gap, sd, below = edges - self.mean[:, None], np.sqrt(self.variance)[:, None], ndtr
+        else:
+            gap, sd, below = edges - self.location[:, None], self.width[:, None], student.below
+        chance = below(gap / np.where(sd > 0, sd, 1))
+        if self.floor is not None:
+            chance = np.where(edges > self.ceiling, 1, chance * (edges > self.floor))
+        return np.where(sd > 0, chance, gap > 0)
+
+    def density(self, item: int) -> tuple[np.ndarray, np.ndarray]:
+        """Values inside the scale, and the density of one item's truth at them."""
+        steps = np.linspace(-4, 4, 200)
+        if self.location is None or self.width is None:
+            sd = np.sqrt(self.variance[item])
+            return self.mean[item] + sd * steps, np.exp(-(steps**2) / 2) / (sd * np.sqrt(2 * np.pi))
+        location, width = self.location[item], self.width[item]
+        values = (self.mean[item] + 1.5 * width * steps).clip(self.floor, self.ceiling)
+        return values, student.density((values - location) / width) / width
+
+    def learnable(self, items: Any) -> np.ndarray:
+        """The variance of some items that further ratings can remove."""
+        if self.reducible is not None:
+            return self.reducible[items]
+        return np.maximum(self.variance[items] - self.shared_variance, 0)
 
     def with_draws(self, posterior: Any) -> Self:
         if "truth" not in posterior:
@@ -95,19 +161,21 @@ class RatingBelief(Belief):
         return np.abs(self.mean - other.mean).mean() / (self.mean.std() or self.unit)
 
     def uncertainty(self, items: np.ndarray) -> np.ndarray:
-        return self.variance[items]
+        """Before any censoring, which would hide how little is known of items near the ends."""
+        if self.reducible is None:
+            return self.variance[items]
+        return self.reducible[items] + self.shared_variance * (self.variance[items] > 0)
 
     def information(self, items: np.ndarray, annotators: np.ndarray) -> np.ndarray:
         precision = (modelled(self.slope)[annotators] / modelled(self.noise)[annotators]) ** 2
-        before = np.maximum(self.variance[items], 1e-300)
-        learnable = np.maximum(before - self.shared_variance, 0)
+        before, learnable = np.maximum(self.uncertainty(items), 1e-300), self.learnable(items)
         return 0.5 * np.log(before / (before - learnable + learnable / (1 + learnable * precision)))
 
     def take_in(self, item: int, annotator: int, label: Any) -> None:
         slope, intercept, noise = (
             modelled(each)[annotator] for each in (self.slope, self.intercept, self.noise)
         )
-        own = max(self.variance[item] - self.shared_variance, 0.0)
+        own = self.learnable(item)
         gain = slope * own / (slope**2 * own + noise**2)
         self.mean[item] += gain * (label - intercept - slope * self.mean[item])
         self.variance[item] -= gain * slope * own
@@ -131,8 +199,6 @@ class RatingBelief(Belief):
         labels: Sequence[Any] | None,
     ) -> pd.DataFrame:
         """The probability that each item's truth lies between each pair of edges."""
-        from scipy.special import ndtr
-
         cuts = np.atleast_1d(np.asarray(edges, dtype=float))
         if not len(cuts) or not np.isfinite(cuts).all() or (np.diff(cuts) <= 0).any():
             raise ValueError(f"The edges must be finite and increasing, not {edges!r}.")
@@ -144,7 +210,6 @@ class RatingBelief(Belief):
         if draws is not None:
             below = np.column_stack([(draws < edge).mean(axis=0) for edge in cuts])
         else:
-            gap, sd = cuts - self.mean[:, None], np.sqrt(self.variance)[:, None]
-            below = np.where(sd > 0, ndtr(gap / np.where(sd > 0, sd, 1)), gap > 0)
+            below = self.chance_below(cuts)
         chances = np.diff(below, axis=1, prepend=0, append=1)
         return pd.DataFrame(chances, items, pd.Index(labels, name="class"))

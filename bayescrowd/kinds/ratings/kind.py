@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.kind import Kind
+from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.spellings import as_numbers
 from bayescrowd.errors import DataWarning, counted, plain, some, warn
@@ -111,6 +112,11 @@ class Ratings(Kind):
         from bayescrowd.kinds.ratings.graph import RatingGraph
 
         return RatingGraph(model, problem)
+
+    def link(self, problem: Problem, belief: RatingBelief) -> Link:
+        from bayescrowd.kinds.ratings.link import RatingLink
+
+        return RatingLink(problem, belief)
 
     def naive_estimates(self, problem: Problem) -> np.ndarray:
         sums = np.bincount(problem.item, problem.label, problem.n_items)

@@ -12,6 +12,8 @@ import numpy as np
 TAILS = 2.0
 LINE_SCALE = 0.25  # of the bivariate Student t on shift and stretch
 LEFTOVER_SCALE = 0.3  # of the half Student t on the leftover, times sqrt(1 + stretch**2)
+# Fewer known items than this cannot teach a shift, a stretch and a leftover error from nothing.
+ENOUGH_FOR_ANOTHER_SCALE = 5
 
 
 class Line(NamedTuple):

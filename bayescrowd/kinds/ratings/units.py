@@ -47,8 +47,22 @@ class Units(NamedTuple):
         low, high = (ends.min(), ends.max()) if len(ends) else (0.0, 0.0)
         return cls(float(low + high) / 2, float(high - low) / (2 * BOUND) or 1.0, 0.0)
 
+    def near_pivot(self) -> Self:
+        """With the pivot within 2 sds, for ratings that keep to one corner of their scale."""
+        return self._replace(pivot=float(np.clip(self.pivot, -2, 2)))
+
     def to_standard(self, values: Any) -> Any:
         return (values - self.centre) / self.spread
 
     def from_standard(self, values: Any) -> Any:
         return self.centre + self.spread * values
+
+
+def within_variance(item: np.ndarray, rating: np.ndarray, unseen: float) -> float:
+    """The pooled variance within items. It is `unseen` with no repeats, and soon forgets that."""
+    count = np.bincount(item)
+    means = np.bincount(item, rating) / np.maximum(count, 1)
+    repeats = len(rating) - np.count_nonzero(count)
+    pseudo_count = 4 / (1 + repeats**2 / 4)
+    squares = ((rating - means[item]) ** 2).sum()
+    return float(squares + pseudo_count * unseen) / (repeats + pseudo_count)

@@ -1,0 +1,26 @@
+"""`Finding`: one fault of a fit, as data."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault of a fit.
+
+    Attributes
+    ----------
+    kind
+        A fixed name for it; `diagnose` lists them.
+    message, remedy
+        What is wrong, and what to do.
+    names
+        All the variables, chains, annotators or items that it concerns.
+    """
+
+    kind: str
+    message: str
+    remedy: str
+    names: tuple = ()
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy}"

@@ -1,0 +1,66 @@
+"""`Link`: the second stage of a consensus, from what the crowd perceives to the truth."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayescrowd.core.belief import Belief, Variable
+from bayescrowd.core.finding import Finding
+from bayescrowd.core.problem import Problem
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+CHAINS, DRAWS = 4, 500
+
+type Draws = Mapping[str, Variable]
+"""By variable. The arrays begin with a chain and a draw axis, which `dims` names too."""
+
+
+class Link[B: Belief](ABC):
+    """A small regression of the truth on the crowd's evidence, which known items update.
+
+    Nothing flows back from it to the crowd model, so the two form a cut posterior. It holds no
+    result: the same labels, known items and belief make the same link again.
+
+    Parameters
+    ----------
+    problem
+        The labels, with the known items.
+    crowd
+        The belief of any model that was given those labels and no known item.
+    """
+
+    def __init__(self, problem: Problem, crowd: B) -> None:
+        self.problem, self.crowd = problem, crowd
+
+    @abstractmethod
+    def build(self) -> "pm.Model":
+        """The PyMC graph that defines the link. Its observed variable is `known_truth`."""
+
+    @abstractmethod
+    def sample(self, rng: np.random.Generator) -> Draws:
+        """`CHAINS` chains of `DRAWS` draws from the graph's posterior, without compiling it."""
+
+    @abstractmethod
+    def belief(self, draws: Draws) -> B:
+        """The belief about the truth. Known items are held exactly at their values."""
+
+    @abstractmethod
+    def predict(self, draws: Draws, problem: Problem, crowd: B) -> B:
+        """The same for new items, from their labels and the crowd model's belief about them."""
+
+    @abstractmethod
+    def findings(self) -> Iterator[Finding]:
+        """What is wrong with the known items, such as that they contradict the crowd."""
+
+    def coords(self) -> dict[str, Any]:
+        """The names along any dimension that the problem does not name."""
+        return {"known_item": self.problem.items[self.problem.is_known]}
+
+    def groups(self, draws: Draws) -> dict[str, Draws]:
+        """The groups that stand beside the posterior in `fit.link`."""
+        known = self.problem.known[self.problem.is_known]
+        return {"observed_data": {"known_truth": Variable(("known_item",), known)}}

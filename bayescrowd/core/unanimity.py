@@ -1,0 +1,36 @@
+"""Whether a consensus goes against annotators who all agree."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayescrowd.core.belief import Belief
+from bayescrowd.core.finding import Finding
+from bayescrowd.core.peers import Peers
+from bayescrowd.core.problem import Problem
+from bayescrowd.errors import counted, some
+
+CLEAR_UNANIMITY, MOST_OVERTURNED, MANY_OVERTURNED = 4, 0.05, 3
+
+
+def overturned_findings(
+    problem: Problem, belief: Belief, only_many: bool = False
+) -> Iterator[Finding]:
+    """Items on which every annotator says one thing and the consensus another."""
+    people = np.bincount(problem.item, Peers(problem).share, problem.n_items).round()
+    unanimous, against = problem.kind.unanimity(problem, belief)
+    unanimous &= (people > 1) & ~problem.is_known
+    overturned = unanimous & against
+    # Two or three poor annotators are rightly overruled now and then.
+    if overturned.sum() <= MOST_OVERTURNED * unanimous.sum():
+        overturned &= (people >= CLEAR_UNANIMITY) & (not only_many)
+    if overturned.sum() >= (MANY_OVERTURNED if only_many else 1):
+        names = problem.items[overturned]
+        yield Finding(
+            "unanimous_overturned",
+            f"The consensus goes against every annotator on {len(names):,} of "
+            f"{counted(int(unanimous.sum()), 'item')} that they agree on ({some(names)}).",
+            "Look at those items. If the annotators are right, check known= and the priors, and "
+            "use a prior that trusts annotators more.",
+            tuple(names),
+        )

@@ -1,0 +1,180 @@
+"""`RatingLink`: set up the regression for some known items, and read beliefs from its draws."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayescrowd.core.belief import Variable
+from bayescrowd.core.draws import SAMPLE_DIMS
+from bayescrowd.core.finding import Finding
+from bayescrowd.core.link import Draws, Link
+from bayescrowd.core.problem import Problem
+from bayescrowd.errors import counted, some
+from bayescrowd.kinds.ratings import student
+from bayescrowd.kinds.ratings.belief import RatingBelief
+from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
+from bayescrowd.kinds.ratings.link import kernel, known
+from bayescrowd.kinds.ratings.link.model import (
+    LEARNED,
+    LINE_TAILS,
+    WEIGHTS,
+    Prior,
+    Regression,
+    Rows,
+)
+from bayescrowd.kinds.ratings.link.predictors import Predictors
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+UNBOUNDED = (-np.inf, np.inf)
+UNFAIR, ENOUGH_TO_JUDGE = 0.02, 10
+
+
+class RatingLink(Link[RatingBelief]):
+    """A robust regression of the truth on the crowd's consensus, censored at the scale's ends.
+
+    Parameters
+    ----------
+    prior
+        By default the one that was learned from public tasks.
+    fairness
+        The probability that the known items were not picked by their truth. By default it is
+        judged from them; give 1 for a random sample.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        crowd: RatingBelief,
+        prior: Prior = LEARNED,
+        fairness: float | None = None,
+    ) -> None:
+        super().__init__(problem, crowd)
+        self._predictors = Predictors(problem, crowd)
+        self._centre = centre = self._predictors.rows(problem, crowd).centre
+        self._offset, self._factor, ends = 0.0, 1.0, problem.kind.scale or UNBOUNDED
+        scales, unit = np.array([*prior[1:], prior.detail]), self._predictors.unit
+        is_rescaled, self._used = self._judge_scale()
+        at, truth = self._used, problem.known[self._used]
+        if is_rescaled:
+            # Restate everything in the truth's units, and leave the line to the known items.
+            self._factor = (truth.std() or 1e-3 * unit) / max(centre[at].std(), 0.1 * unit)
+            self._offset = truth.mean() - self._factor * centre[at].mean()
+            scales[:2] = max(centre.std() / unit, 1) * np.array([2, 0.5])
+            ends, fairness = UNBOUNDED, 1.0
+        self.fairness = known.fairness(truth, centre, at) if fairness is None else fairness
+        # Doubtful known items should move the weights only by about their fairness. So the prior
+        # gains pseudo-counts, and loses its heavy tails.
+        fair = max(self.fairness, 1e-3)
+        scales = (scales**-2 + len(truth) * (1 - fair) / fair / prior.error**2) ** -0.5
+        rows = Rows(*(each[at] for each in self._rows(problem, crowd)))
+        self.regression = Regression(truth, rows, ends, scales, LINE_TAILS / fair**2, prior.error)
+
+    def _judge_scale(self) -> tuple[bool, np.ndarray]:
+        """Whether the truth is on another scale than the ratings, and which items to learn from."""
+        problem, at = self.problem, self.problem.is_known
+        seen = problem.label if len(problem.label) else self._centre
+        reach, truth = problem.kind.scale or (seen.min(), seen.max()), problem.known[at]
+        far = known.outside(problem.known, reach, 0.5)
+        off = known.outside(truth, reach, 0.05) if problem.kind.scale else far
+        # One alone may be a slip.
+        is_rescaled = len(truth) >= ENOUGH_FOR_ANOTHER_SCALE and (
+            off.sum() >= max(2, 0.1 * len(truth)) or known.in_miniature(truth, self._centre, at)
+        )
+        return is_rescaled, at if is_rescaled else at & ~far
+
+    def _rows(self, problem: Problem, crowd: RatingBelief) -> Rows:
+        centre, terms, width = (self._factor * at for at in self._predictors.rows(problem, crowd))
+        return Rows(self._offset + centre, terms, width)
+
+    def coords(self) -> dict[str, Any]:
+        return {"known_item": self.problem.items[self._used]}
+
+    def build(self) -> "pm.Model":
+        return self.regression.graph(self.coords())
+
+    def sample(self, rng: np.random.Generator) -> Draws:
+        return _named(kernel.draw_posterior(self.regression, rng))
+
+    def groups(self, draws: Draws) -> dict[str, Draws]:
+        regression, points = self.regression, _points(draws)
+        groups = {"prior": _named(kernel.draw_prior(regression, np.random.default_rng(0)))}
+        if not len(regression.truth):
+            return groups
+        logs = np.array([kernel.log_likelihood(regression, chain) for chain in points])
+        return groups | {
+            "observed_data": {"known_truth": Variable(("known_item",), regression.truth)},
+            "log_likelihood": {"known_truth": Variable((*SAMPLE_DIMS, "known_item"), logs)},
+        }
+
+    def belief(self, draws: Draws) -> RatingBelief:
+        return self.predict(draws, self.problem, self.crowd)
+
+    def predict(self, draws: Draws, problem: Problem, crowd: RatingBelief) -> RatingBelief:
+        """The mixture over the draws is summed up as one Student t an item."""
+        points, free = np.concatenate(_points(draws)), ~problem.is_known
+        (centre, terms, width), predictors = self._rows(problem, crowd), self._predictors
+        weights, precision = points[:, :-1].mean(axis=0), np.exp(points[:, -1]).mean()
+        # The prior's tails are so heavy that a few draws would set a plain covariance.
+        covariance = np.cov(points[:, :-1].clip(*np.quantile(points[:, :-1], [0.01, 0.99], 0)).T)
+        doubt = ((terms @ covariance) * terms).sum(axis=1)
+        location = centre + terms @ weights
+        width = np.sqrt(width**2 / precision + doubt / student.VARIANCE)
+
+        stretch = 1 + weights[1] * predictors.unit / predictors.between
+        slope = self._factor * predictors.gain * stretch  # of the truth on the crowd's mean
+        shared = student.VARIANCE * (self._factor * predictors.unit) ** 2 / precision
+        belief = replace(
+            crowd,
+            shared_variance=shared + doubt.mean(),
+            reducible=free * slope**2 * crowd.variance,
+            unit=abs(slope) * crowd.unit,
+        ).as_student(np.where(free, location, problem.known), free * width, self.regression.ends)
+        if crowd.slope is None:
+            return belief
+        # Restate each annotator's map in terms of the truth. The ridge guards a slope of 0.
+        on_truth = crowd.slope * slope / (slope**2 + (self._factor / 100) ** 2)
+        usual = crowd.intercept + crowd.slope * crowd.mean.mean()
+        return replace(belief, slope=on_truth, intercept=usual - on_truth * location.mean())
+
+    def findings(self) -> Iterator[Finding]:
+        items, at, truth = self.problem.items, self._used, self.regression.truth
+        if len(far := items[self.problem.is_known & ~at]):
+            yield Finding(
+                "known_off_scale",
+                f"known= is on another scale than the ratings for {counted(len(far), 'item')} "
+                f"({some(far)}), so nothing was learned from there.",
+                f"Mend any slip. To teach another scale, give at least {ENOUGH_FOR_ANOTHER_SCALE} "
+                "items on it, both low and high ones.",
+                tuple(far),
+            )
+        if (correlation := known.contradiction(truth, self._centre, at)) is not None:
+            yield Finding(
+                "known_contradicts_crowd",
+                f"The {len(truth):,} known items contradict the crowd: their rank correlation with "
+                f"it is {correlation:.2f}.",
+                "Check that known= has the right items, and that its scale runs the same way. If "
+                "so, these ratings say little of that truth.",
+                tuple(items[at]),
+            )
+        elif self.fairness < UNFAIR and len(truth) >= ENOUGH_TO_JUDGE:
+            yield Finding(
+                "known_unrepresentative",
+                f"The {len(truth):,} known items look as if they were picked for a low or a high "
+                "truth, so they count for little.",
+                "Give known items that were picked at random.",
+                tuple(items[at]),
+            )
+
+
+def _named(points: np.ndarray) -> Draws:
+    values = dict(zip(WEIGHTS, np.moveaxis(points, -1, 0), strict=False))
+    values["precision"] = np.exp(points[..., -1])
+    return {name: Variable(SAMPLE_DIMS, at.copy()) for name, at in values.items()}
+
+
+def _points(draws: Draws) -> np.ndarray:
+    return np.dstack([*(draws[name].values for name in WEIGHTS), np.log(draws["precision"].values)])

@@ -1,0 +1,83 @@
+"""What the link reads from the ratings and a model's belief, before any known item."""
+
+import numpy as np
+
+from bayescrowd.core.problem import Problem
+from bayescrowd.kinds.ratings.belief import RatingBelief
+from bayescrowd.kinds.ratings.link.model import Rows
+from bayescrowd.kinds.ratings.units import Units, within_variance
+
+USUAL_DISAGREEMENT = 0.5
+"""A real crowd's variance within items, as a share of all: assumed until some item has two."""
+
+
+class Predictors:
+    """A model's means, at the level and spread of the items' mean ratings.
+
+    Ratings cannot tell a model where its percepts lie or how far they spread, so models differ
+    there by accident of their priors. New items are measured by the fitted ones' constants.
+
+    Attributes
+    ----------
+    gain
+        How far the centre moves with the model's mean.
+    between
+        The sd of the centres.
+    unit
+        Of the error that the crowd shares. It vanishes when annotators agree exactly.
+    """
+
+    def __init__(self, problem: Problem, crowd: RatingBelief) -> None:
+        self._units = Units.of_ratings(problem).near_pivot()
+        self._annotators, spread = problem.annotators, self._units.spread
+        adversary = np.zeros(problem.n_annotators) if crowd.adversary is None else crowd.adversary
+        self._adversary = np.append(adversary, 0)  # The last is for a stranger.
+        rated = np.diff(problem.starts) > 0
+        rated |= ~rated.any()
+        own, ratings, tiny = crowd.mean[rated], self._ratings(problem, crowd, 5), 1e-3 * spread
+        plain = _by_item(problem, ratings)[rated]
+
+        self._origin = own.mean()
+        level = _by_item(problem, self._ratings(problem, crowd, 20))[rated].mean()
+        self._level = level if len(ratings) else self._origin
+        self.gain = max(plain.std() / (own.std() + tiny), 1)
+        self.between = max(self.gain * own.std(), 0.1 * spread)
+        within = within_variance(problem.item, ratings, USUAL_DISAGREEMENT * spread**2)
+        within = max(within**0.5, tiny)
+        self.unit = float(np.sqrt(within * self.between))
+        details = self._details(problem, crowd)[rated]
+        self._usual = details.mean(axis=0)
+        self._detail_sd = details.std(axis=0) + np.array([0.1, 0.1 * within])
+
+    def rows(self, problem: Problem, crowd: RatingBelief) -> Rows:
+        """In the ratings' units."""
+        place, rated = self._place(crowd), np.diff(problem.starts)[:, None] > 0
+        details = rated * (self._details(problem, crowd) - self._usual) / self._detail_sd
+        return Rows(
+            centre=self._level + self.between * place,
+            terms=self.unit * np.column_stack([np.ones_like(place), place, details]),
+            width=np.sqrt(self.unit**2 + self.gain**2 * crowd.variance),
+        )
+
+    def _place(self, crowd: RatingBelief) -> np.ndarray:
+        return self.gain * (crowd.mean - self._origin) / self.between
+
+    def _details(self, problem: Problem, crowd: RatingBelief) -> np.ndarray:
+        """The standardised centre squared, and the sd of each item's ratings."""
+        ratings = self._ratings(problem, crowd, 5)
+        squares = (ratings - _by_item(problem, ratings)[problem.item]) ** 2
+        curvature = np.minimum(self._place(crowd) ** 2, 9)
+        return np.column_stack([curvature, np.sqrt(_by_item(problem, squares))])
+
+    def _ratings(self, problem: Problem, crowd: RatingBelief, sds: float) -> np.ndarray:
+        """With adversaries reflected, and a slip such as 5000 for 50 cut down to so many sds."""
+        units, mean = self._units, crowd.mean[problem.item]
+        adversary = self._adversary[self._annotators.get_indexer(problem.annotators)]
+        reflection = 2 * (units.from_standard(units.pivot) - problem.label)
+        gap = problem.label + adversary[problem.annotator] * reflection - mean
+        return mean + gap.clip(-sds * units.spread, sds * units.spread)
+
+
+def _by_item(problem: Problem, values: np.ndarray) -> np.ndarray:
+    sums = np.bincount(problem.item, values, problem.n_items)
+    return sums / np.maximum(np.diff(problem.starts), 1)

@@ -1,0 +1,65 @@
+"""`calibrate`: put the link from the crowd to the truth on any fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayescrowd.annotations.truth import Truth
+from bayescrowd.core.draws import group
+from bayescrowd.core.unanimity import overturned_findings
+from bayescrowd.errors import ConvergenceWarning, DataWarning, require_whole, some, warn
+from bayescrowd.inference.convergence import link_findings
+from bayescrowd.result import Fit
+
+
+def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
+    """Go from what a crowd perceives to the truth, by a small regression: the link.
+
+    Its prior was learned on public data sets, and known items update it. Nothing flows back to the
+    model, so a few known items are not outvoted by many labels.
+
+    Parameters
+    ----------
+    fit
+        Any fit whose model was given no known item. It is left as it is. If it has a link already,
+        that link and its known items are replaced.
+    known
+        True values by item. Those items are held at them.
+    seed
+        Fixes the link's draws.
+
+    Returns
+    -------
+    Fit
+        Its tables are about the truth. `crowd` is the first stage, and `link` the second's trace.
+    """
+    from bayescrowd.result.linking import linked_tree
+
+    if not isinstance(fit, Fit):
+        raise TypeError(f"calibrate takes a Fit, not {type(fit).__name__}. Use model.fit(data).")
+    require_whole("seed", seed, 0)
+    crowd = fit.crowd
+    if crowd.problem.is_known.any():
+        raise ValueError(
+            f"{fit.model.name} was itself given known items and holds them at their truth, so they "
+            "cannot show how far the crowd errs. Fit it without known=, and give them to calibrate."
+        )
+    data, truth = crowd.data.with_known(known)
+    problem = data.problem(truth)
+    if problem.classes is not None and len(new := problem.classes[crowd.problem.n_classes :]):
+        raise ValueError(
+            f"known= has the class {some(new)}, which the fit lacks. Fit again with every class "
+            "in classes=."
+        )
+    link = problem.kind.link(problem, crowd.belief)
+    draws = link.sample(np.random.default_rng(seed))
+    belief, posterior = link.belief(draws), group(draws, link.coords() | problem.coords)
+    unmixed = [str(each) for each in link_findings(posterior)]
+    findings = [*link.findings(), *overturned_findings(problem, belief, only_many=True)]
+    doubts = [str(each) for each in findings]
+    for messages, category in ((unmixed, ConvergenceWarning), (doubts, DataWarning)):
+        for message in messages:
+            warn(message, category)
+    posterior.attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
+    source = linked_tree(crowd.idata, link, posterior, belief)
+    return replace(crowd, known=truth, source=source, warnings=(*crowd.warnings, *unmixed, *doubts))
