@@ -1,5 +1,9 @@
 import ast
+import tomllib
+from itertools import chain
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 import bayescrowd
 
@@ -21,7 +25,8 @@ LAYERS = [
     {"kinds"},
     {"graphs", "kernels"},
     {"core"},
-    {"errors", "progress"},
+    {"html"},
+    {"errors", "progress", "inert"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
@@ -43,10 +48,19 @@ def test_imports_point_down():
     assert upward == []
 
 
-def test_the_explorer_calls_only_the_public_api():
+def test_the_explorer_calls_only_the_public_api_and_the_html_writer():
     files = (PACKAGE / "explorer").glob("*.py")
-    assert {other for path in files for other in imported_parts(path)} == {"explorer"}
+    assert {other for path in files for other in imported_parts(path)} == {"explorer", "html"}
 
 
 def test_every_public_name_loads():
     assert all(getattr(bayescrowd, name) is not None for name in bayescrowd.__all__)
+
+
+def test_the_lower_bounds_are_the_versions_that_the_tests_run_on():
+    root = Path(__file__).parents[1]
+    pins = dict(line.split("==") for line in (root / "constraints.txt").read_text().lower().split())
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    extras = [project["optional-dependencies"][name] for name in ("files", "explorer", "cluster")]
+    for requirement in map(Requirement, chain(project["dependencies"], *extras)):
+        assert f">={pins[requirement.name]}" in map(str, requirement.specifier), requirement

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from bayescrowd.errors import Message
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -23,4 +25,4 @@ class Finding:
     names: tuple = ()
 
     def __str__(self) -> str:
-        return f"{self.message} {self.remedy}"
+        return Message("{} {}", self.message, self.remedy)

@@ -8,7 +8,7 @@ from bayescrowd.core.belief import Belief
 from bayescrowd.core.finding import Finding
 from bayescrowd.core.peers import Peers
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 
 CLEAR_UNANIMITY, MOST_OVERTURNED, MANY_OVERTURNED = 4, 0.05, 3
 
@@ -30,7 +30,9 @@ def overturned_findings(
             "unanimous_overturned",
             f"The consensus goes against every annotator on {len(names):,} of "
             f"{counted(int(unanimous.sum()), 'item')} that they agree on ({some(names)}).",
-            "Look at those items. If the annotators are right, check known= and the priors, and "
-            "use a prior that trusts annotators more.",
+            Message(
+                "Look at those items. If the annotators are right, check {known=} and the priors, "
+                "and use a prior that trusts annotators more."
+            ),
             tuple(names),
         )

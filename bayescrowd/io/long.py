@@ -1,13 +1,13 @@
 """The long layout: one row a label."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import PurePath
 
 import pandas as pd
 
-from bayescrowd.errors import some
+from bayescrowd.errors import Keyword, Message, joined, some
 from bayescrowd.io.names import QUESTIONS, USUAL, bare, named_for
-from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.request import COVARIATE, Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
 
 # The ActiveCrowdToolkit's order, for files with no header.
@@ -20,12 +20,32 @@ def candidates(table: Table, request: Request, role: str) -> list[str]:
     if (names := request.names(role)) is not None:
         return [] if _is_file(table, request, role) else table.named(role, names)
     taken = {bare(name) for other in USUAL for name in request.names(other) or ()}
+    covariates = covariate_columns(table, request).values()
+    free = [name for name in table.columns if name not in covariates]
     if request.header is False:
         is_rearranged = any(
             request.names(other) not in (None, [], [at]) for other, at in _BY_POSITION.items()
         )
-        return [] if is_rearranged else [at for at in [_BY_POSITION[role]] if table.has(at)]
-    return named_for(role, (name for name in table.columns if bare(name) not in taken))
+        return [] if is_rearranged else [at for at in [_BY_POSITION[role]] if at in free]
+    return named_for(role, (name for name in free if bare(name) not in taken))
+
+
+def covariate_columns(table: Table, request: Request) -> dict[str, str]:
+    """Each covariate's column, by the name that the user gave it."""
+    return dict(zip(request.covariates, table.named("covariates", request.covariates), strict=True))
+
+
+def covariate_cells(
+    table: Table, request: Request, roles: Mapping[str, Sequence[Hashable]]
+) -> dict[str, pd.Series]:
+    """The covariates' columns of `Answers`. `roles` gives the columns that are taken."""
+    found = covariate_columns(table, request)
+    for role, columns in roles.items():
+        if len(columns) == 1 and columns[0] in found.values():
+            raise table.error(
+                Message("{!r} is the {} column. Take it out of {covariates=}.", columns[0], role)
+            )
+    return {COVARIATE + name: table[column] for name, column in found.items()}
 
 
 def _is_file(table: Table, request: Request, role: str) -> bool:
@@ -45,9 +65,13 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
     if unknown:
         is_headerless = len(unknown) == len(found) and request.header is True
         raise table.error(
-            f"No column is clearly the {' or the '.join(unknown)}. Choose with "
-            f"{', '.join(f'{role}=' for role in unknown)}; or give layout='wide' if each "
-            f"annotator has a column{'; or header=False if there is no header' * is_headerless}."
+            Message(
+                "No column is clearly the {}. Choose with {}; or give {layout='wide'} if each "
+                "annotator has a column{}.",
+                " or the ".join(unknown),
+                joined(", ", map(Keyword, unknown)),
+                Message("; or {header=False} if there is no header") if is_headerless else "",
+            )
         )
     for role, columns in found.items():
         if columns and (request.names(role) is None or role == "label"):
@@ -55,7 +79,9 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
     found["gold"] = gold_column(table, request)
     used = [name for columns in found.values() for name in columns]
     if len(set(used)) < len(used):
-        raise table.error("One column is named for two roles. Check item=, annotator= and label=.")
+        raise table.error(
+            Message("One column is named for two roles. Check {item=}, {annotator=} and {label=}.")
+        )
     if request.item is None and request.header is not False:
         _check_item(table, found["item"][0], used, by_file)
     return found
@@ -64,12 +90,19 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
 def _check_item(table: Table, item: str, used: list[str], by_file: bool) -> None:
     """Refuse a column that has an item's name but not an item's ways."""
     if not by_file and bare(item) not in USUAL["item"] and table[item].is_unique:
-        raise table.error(f"{item!r} never repeats, so it may just count the rows. Give item=.")
+        raise table.error(
+            Message("{!r} never repeats, so it may just count the rows. Give {item=}.", item)
+        )
     for name in table.columns:
         if bare(name) in QUESTIONS and name not in used and table.varies_within(name, table[item]):
             raise table.error(
-                f"One {item!r} has several of {name!r}. Keep them apart with item={[item, name]}, "
-                f"or pool them with item={item!r}."
+                Message(
+                    "One {!r} has several of {!r}. Keep them apart with {}, or pool them with {}.",
+                    item,
+                    name,
+                    Keyword("item", [item, name]),
+                    Keyword("item", item),
+                )
             )
 
 
@@ -82,7 +115,7 @@ def read_long(table: Table, request: Request, person: str | None = None) -> Answ
         again &= table[columns["item"][0]].str.removeprefix("\ufeff") == columns["item"][0]
     table, left_out = table.without({"repeated header": again})
     cells = {role: table.ids(names) for role, names in columns.items() if names}
-    frame = pd.DataFrame(cells, copy=False)
+    frame = pd.DataFrame(cells | covariate_cells(table, request, columns), copy=False)
     return Answers(frame if person is None else frame.assign(annotator=person), left_out)
 
 
@@ -98,11 +131,16 @@ def is_file_a_person(tables: Sequence[Table], request: Request) -> bool:
     for table in tables:
         columns = long_columns(table, request, by_file=True)
         used = {name for names in columns.values() for name in names}
+        used.update(covariate_columns(table, request).values())
         others = [name for name in table.columns if name not in used and UNNAMED not in name]
         if others:
             raise table.error(
-                f"The annotator could be in {some(others)}. Choose with annotator=, or give "
-                f"annotator={FILE!r} if each file is one person's."
+                Message(
+                    "The annotator could be in {}. Choose with {annotator=}, or give {} if each "
+                    "file is one person's.",
+                    some(others),
+                    Keyword("annotator", FILE),
+                )
             )
     return True
 
@@ -113,6 +151,6 @@ def people_of(sources: Sequence[str]) -> dict[str, str]:
     for source, stem in zip(sources, stems, strict=True):
         if bare(stem) in USUAL["gold"]:
             raise ValueError(
-                f"{source} would count as an annotator. Give it as gold=, or rename it."
+                Message("{} would count as an annotator. Give it as {gold=}, or rename it.", source)
             )
     return dict(zip(sources, stems if len(set(stems)) == len(stems) else sources, strict=True))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayescrowd.core.finding import Finding
 from bayescrowd.core.unanimity import overturned_findings
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference import convergence
 from bayescrowd.result import Fit
 from bayescrowd.workflow.display import Verdict
@@ -97,6 +97,6 @@ def _sample_findings(fit: Fit, summary: pd.DataFrame) -> Iterator[Finding]:
             "ess",
             f"The effective sample size falls to {low.min():.0f}, in {some(low.index)}, so means "
             "and intervals are rough.",
-            f"Raise draws= until it is at least {LEAST_ESS}.",
+            Message("Raise {draws=} until it is at least {}.", LEAST_ESS),
             tuple(low.index),
         )

@@ -11,7 +11,7 @@ from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.finding import Finding
 from bayescrowd.core.link import Draws, Link
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import counted, some
+from bayescrowd.errors import Message, counted, some
 from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
@@ -145,8 +145,12 @@ class RatingLink(Link[RatingBelief]):
         if len(far := items[self.problem.is_known & ~at]):
             yield Finding(
                 "known_off_scale",
-                f"known= is on another scale than the ratings for {counted(len(far), 'item')} "
-                f"({some(far)}), so nothing was learned from there.",
+                Message(
+                    "{known=} is on another scale than the ratings for {} ({}), so nothing was "
+                    "learned from there.",
+                    counted(len(far), "item"),
+                    some(far),
+                ),
                 f"Mend any slip. To teach another scale, give at least {ENOUGH_FOR_ANOTHER_SCALE} "
                 "items on it, both low and high ones.",
                 tuple(far),
@@ -156,8 +160,10 @@ class RatingLink(Link[RatingBelief]):
                 "known_contradicts_crowd",
                 f"The {len(truth):,} known items contradict the crowd: their rank correlation with "
                 f"it is {correlation:.2f}.",
-                "Check that known= has the right items, and that its scale runs the same way. If "
-                "so, these ratings say little of that truth.",
+                Message(
+                    "Check that {known=} has the right items, and that its scale runs the same "
+                    "way. If so, these ratings say little of that truth."
+                ),
                 tuple(items[at]),
             )
         elif self.fairness < UNFAIR and len(truth) >= ENOUGH_TO_JUDGE:
