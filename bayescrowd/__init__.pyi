@@ -36,6 +36,7 @@ from .models.averages import Mean as Mean
 from .models.averages import Median as Median
 from .models.cbcc import CBCC as CBCC
 from .models.dawid_skene import DawidSkene as DawidSkene
+from .models.decoys import Decoys as Decoys
 from .models.drifting_skill import DriftingSkill as DriftingSkill
 from .models.glad import GLAD as GLAD
 from .models.hard_items import HardItems as HardItems

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from bayescrowd.core.belief import Belief, BeliefAverage, Variable
 from bayescrowd.core.draws import SAMPLE_DIMS, group
 from bayescrowd.core.memory import require_draws_fit
 from bayescrowd.errors import some
+from bayescrowd.inference.convergence import MAX_RHAT, worst_rhat
 from bayescrowd.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -64,8 +66,12 @@ def run_chains(
     seed: int,
     keep: Keep,
     progress: bool,
+    max_thin: int = 1,
 ) -> tuple["xr.Dataset", list[Belief]]:
-    """Sample. Returns the draws, and each chain's belief. Threads do not change the result."""
+    """Sample. Returns the draws, and each chain's belief. Threads do not change the result.
+
+    While an R-hat is high, the chains double in length, until they keep one step in `max_thin`.
+    """
     streams = np.random.default_rng(seed).spawn(chains)
     first = start(streams[0])
     first.advance()
@@ -77,31 +83,38 @@ def run_chains(
         for name, (dims, values) in point.items()
         if name in sizes
     }
-    stopped = Event()
+    started, beliefs, stopped = {0: first}, [BeliefAverage() for _ in range(chains)], Event()
 
-    def run(index: int) -> BeliefAverage:
-        chain, beliefs = start(streams[index]) if index else first, BeliefAverage()
-        for draw in range(-tune, draws):
-            if stopped.is_set():
-                break
-            chain.advance()
+    def run(index: int, begin: int, thin: int) -> None:
+        """Fill the draws from `begin` on. Those before 0 are for tuning."""
+        chain = started[index] = started.get(index) or start(streams[index])
+        for draw in range(begin, draws):
+            for _ in range(thin):
+                if stopped.is_set():
+                    return
+                chain.advance()
             if draw >= 0:
                 current = chain.parameters()
                 for name, stored in posterior.items():
                     stored.values[index, draw] = current[name].values
-                beliefs.add(chain.belief())
+                beliefs[index].add(chain.belief())
             bar.update()
-        return beliefs
 
-    with (
-        progress_bar("Sampling", chains * (tune + draws), progress) as bar,
-        ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool,
-    ):
+    begin, thin = -tune, 1
+    with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool:
         try:
-            averages = list(pool.map(run, range(chains)))
+            while True:
+                title = "Sampling" if thin == 1 else "Sampling further"
+                with progress_bar(title, chains * (draws - begin), progress) as bar:
+                    list(pool.map(partial(run, begin=begin, thin=thin), range(chains)))
+                begin, thin = draws // 2, 2 * thin
+                rhats = (worst_rhat(each.values) for each in posterior.values())
+                if thin > max_thin or not any(rhat > MAX_RHAT for rhat in rhats):
+                    break
+                for stored in posterior.values():
+                    stored.values[:, :begin] = stored.values[:, draws % 2 + 1 :: 2]
         finally:
             # After an interrupt, the other chains must not run on to their end.
             stopped.set()
-    return group(posterior, first.coords() | dict(coords), SAMPLE_DIMS), [
-        each.result() for each in averages
-    ]
+    draws_by_name = group(posterior, first.coords() | dict(coords), SAMPLE_DIMS)
+    return draws_by_name, [each.result() for each in beliefs]

@@ -12,7 +12,23 @@ from bayescrowd.kinds.categories.looks import Looks
 from bayescrowd.modelling.graph_model import GraphModel
 
 
-class CategoricalModel(GraphModel):
+class ClassModel(GraphModel):
+    """Any model of categories that has a graph."""
+
+    kind = "categories"
+
+    def _example_labels(self) -> dict[str, Any]:
+        return {"classes": [0, 1, 2]}
+
+    def _require_memory(self, items: int, annotators: int, classes: int) -> None:
+        require_memory(
+            32 * items * classes + 100 * annotators * classes**2,
+            f"A fit of {items:,} items and {annotators:,} annotators x {classes:,} classes squared",
+            Message("Merge rare classes, or use {bc.VoteDistribution()}."),
+        )
+
+
+class CategoricalModel(ClassModel):
     """A model of how annotators respond to an item's true class.
 
     A subclass writes `log_response`. The library sums the true classes out, and derives the rest:
@@ -29,7 +45,6 @@ class CategoricalModel(GraphModel):
     ['count', 'accuracy', 'knows']
     """
 
-    kind = "categories"
     hooks = ("graph", "log_response", "class_prior")
 
     @abstractmethod
@@ -47,13 +62,3 @@ class CategoricalModel(GraphModel):
         import pymc as pm
 
         return pm.Dirichlet("prevalence", np.ones(crowd.n_classes), dims="class")
-
-    def _example_labels(self) -> dict[str, Any]:
-        return {"classes": [0, 1, 2]}
-
-    def _require_memory(self, items: int, annotators: int, classes: int) -> None:
-        require_memory(
-            32 * items * classes + 100 * annotators * classes**2,
-            f"A fit of {items:,} items and {annotators:,} annotators x {classes:,} classes squared",
-            Message("Merge rare classes, or use {bc.VoteDistribution()}."),
-        )

@@ -160,6 +160,7 @@ class GraphModel(Model):
         *,
         tune: int | None = None,
         keep: gibbs.Keep = None,
+        max_thin: int = 1,
         target_accept: float = 0.8,
         progress: bool = True,
     ) -> Fit:
@@ -178,10 +179,18 @@ class GraphModel(Model):
         keep
             The variables whose draws are stored, by name or as the most entries that one may have;
             by default all. The tables still average over every draw.
+        max_thin
+            For Gibbs: while an R-hat is high, the chains double in length and drop every other
+            draw, until they keep one step in this many.
         target_accept
             For NUTS: nearer 1 takes smaller steps.
         """
-        for name, value in {"draws": draws, "chains": chains, "tune": tune}.items():
+        for name, value in {
+            "draws": draws,
+            "chains": chains,
+            "tune": tune,
+            "max_thin": max_thin,
+        }.items():
             if value is not None or name != "tune":
                 require_whole(name, value, 1)
         require_whole("seed", seed, 0)
@@ -197,6 +206,7 @@ class GraphModel(Model):
                 problem.coords,
                 tune=tune or gibbs.TUNE,
                 keep=keep,
+                max_thin=max_thin,
                 progress=progress,
                 **sizes,
             )

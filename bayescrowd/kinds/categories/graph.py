@@ -1,22 +1,19 @@
 """Build the whole PyMC graph of a categorical model from its response probabilities."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.draws import Unit
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import AnySideData
-from bayescrowd.errors import Message
 from bayescrowd.graphs.crowd import Tensor
-from bayescrowd.graphs.graph import Graph, choose, log_sum
+from bayescrowd.graphs.graph import choose, log_sum
 from bayescrowd.graphs.space import Point
-from bayescrowd.kinds.categories.belief import MATRIX_DIMS, ClassBelief, leaders
+from bayescrowd.kinds.categories.class_graph import ClassGraph
 from bayescrowd.kinds.categories.looks import Looks
 
 _RESPONSE_SHAPE = (
@@ -26,19 +23,13 @@ _RESPONSE_SHAPE = (
 _PRIOR_SHAPE = "class_prior must return probabilities of the shape (class,) or (item, class)."
 
 
-class CategoricalGraph(Graph):
+class CategoricalGraph(ClassGraph):
     """truth ~ Categorical(class prior) for each item, summed out; label ~ response[truth]."""
 
     def __init__(self, spec: Any, problem: Problem) -> None:
-        if problem.n_classes < 2:
-            raise ValueError(
-                Message("A graph needs at least two classes. Declare them with {classes=}.")
-            )
         super().__init__(problem)
-        crowd, size = self.crowd, problem.n_classes
+        crowd, label, size = self.crowd, self.label, problem.n_classes
         with self.model:
-            label = crowd.follow("label_code", lambda each: each.label, "annotation")
-            known = crowd.follow("known_code", lambda each: each.known, "item")[:, None]
             self.class_prior = _as_tensor(spec.class_prior(crowd), (1, 2), spec, _PRIOR_SHAPE)
             response = spec.log_response(crowd)
             looks = response if isinstance(response, Looks) else None
@@ -62,17 +53,15 @@ class CategoricalGraph(Graph):
             if not isinstance(problem.side, AnySideData):
                 self._require_probabilities(spec.name, returned, look_chances)
 
-            prior = self.class_prior * ((known < 0) | pt.eq(known, np.arange(size)))
-            # A known class rules some states out, and a log of 0 would have no gradient.
+            prior = self.class_prior * self.is_possible
             if looks is None:
-                ruled_out = (known >= 0) & pt.neq(known, np.arange(size))
-                log_prior = pt.log(self.class_prior + 1e-300) + pt.where(ruled_out, -np.inf, 0.0)
+                log_prior = self.log_prior()
             else:
                 log_prior = pt.log(prior @ look_chances + 1e-300)
                 confusion = (look_chances[:, :, None] * confusion[:, None]).sum(axis=2)
-            self._extras = self.own_columns()
-            self._extras.pop("accuracy", None)
-            standard = self._name_standard_terms(confusion)
+            extras = self.own_columns()
+            extras.pop("accuracy", None)
+            standard = self.name_standard_terms(confusion)
             pm.CustomDist(
                 "label",
                 log_prior,
@@ -97,20 +86,9 @@ class CategoricalGraph(Graph):
         probabilities = pt.exp(joint - by_item[:, None])
         if looks is not None:
             evidence = probabilities / pt.exp(log_prior)
-            self._extras["difficulty"] = (("item",), (prior * (evidence @ looks.hard.T)).sum(1))
+            extras["difficulty"] = (("item",), (prior * (evidence @ looks.hard.T)).sum(1))
             probabilities = prior * (evidence @ look_chances.T)
-        self.summary = {name: tensor for name, (_, tensor) in self._extras.items()}
-        self.summary |= {"probabilities": probabilities, **standard}
-
-    def _name_standard_terms(self, confusion: Tensor) -> dict[str, Tensor]:
-        """Add to the trace those that the hooks have not named."""
-        prevalence = pt.atleast_2d(self.class_prior).mean(axis=0)
-        accuracy = (confusion * np.eye(self.crowd.n_classes)).sum(axis=-1) @ prevalence
-        terms = {"prevalence": prevalence, "confusion": confusion, "accuracy": accuracy}
-        for name, dims in zip(terms, ("class", MATRIX_DIMS, "annotator"), strict=True):
-            if name not in self.model.named_vars:
-                pm.Deterministic(name, terms[name], dims=dims)
-        return terms
+        self.sum_up(probabilities, standard, **extras)
 
     def _require_probabilities(self, name: str, response: Tensor, look_chances: Tensor) -> None:
         """Try the hooks away from the initial point, where logits can pass for probabilities."""
@@ -149,21 +127,9 @@ class CategoricalGraph(Graph):
         if _differs_from_one(found["looks"].sum(axis=-1)):
             raise ValueError(f"In the Looks of {name}, easy + hard must sum to 1 for each class.")
 
-    def read_belief(self, summary: Point) -> Belief:
-        standard = ("probabilities", "prevalence", "confusion", "accuracy")
-        extras = {name: Variable(dims, summary[name]) for name, (dims, _) in self._extras.items()}
-        return ClassBelief(**{name: summary[name] for name in standard}, extras=extras)
-
-    def warm_up(self, problem: Problem) -> tuple[Problem, dict[str, np.ndarray]]:
-        """Take every clear majority to be right."""
-        top = leaders(problem.votes())
-        majority = np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
-        return replace(problem, known=np.where(problem.is_known, problem.known, majority)), {}
-
     def replicator(self, by: Unit, seed: int) -> Callable[[Point], np.ndarray]:
         if by == "item":
-            simulate = self.evaluator({"label": self.model["label"]}, seed)
-            return lambda draw: simulate(draw)["label"]
+            return self.item_replicator(seed)
         evaluate, rng = self.evaluator(self._given_others), np.random.default_rng(seed)
         return lambda draw: _simulate(**evaluate(draw), item=slice(None), rng=rng)
 

@@ -7,16 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayescrowd.core.ids import positions
-from bayescrowd.errors import plain
 from bayescrowd.graphs.crowd import Crowd
 from bayescrowd.kinds.categories.belief import MATRIX_DIMS
 from bayescrowd.kinds.categories.looks import Looks
-from bayescrowd.modelling import priors
+from bayescrowd.modelling import priors, skill_prior
 from bayescrowd.modelling.class_prior import ClassPriorModel
 from bayescrowd.modelling.priors import Pairs
-
-type BetaCounts = tuple[float, float]
+from bayescrowd.modelling.skill_prior import BetaCounts
 
 # Below this, the matrices of annotators with few labels would each collapse to a corner.
 LEAST_STRENGTH = 3.0
@@ -75,15 +72,9 @@ class HardItems(ClassPriorModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        frozen: dict[str, Any] = {
-            name: _beta_counts(name, getattr(self, name)) for name in ("skill", "sway")
-        }
-        frozen["annotators"] = tuple(
-            (plain(name), _beta_counts(f"The prior of {name!r}", counts))
-            for name, counts in dict(self.annotators).items()
-        )
-        for name, value in frozen.items():
-            object.__setattr__(self, name, value)
+        for name in ("skill", "sway"):
+            object.__setattr__(self, name, skill_prior.frozen_counts(name, getattr(self, name)))
+        object.__setattr__(self, "annotators", skill_prior.frozen_by_name(self.annotators))
         for name in ("most_hard", "rivals", "strength"):
             priors.require_positive(name, getattr(self, name))
         if self.most_hard >= 1:
@@ -93,10 +84,7 @@ class HardItems(ClassPriorModel):
 
     def skill_counts(self, annotators: pd.Index) -> np.ndarray:
         """The two counts of each annotator's prior on `skill`."""
-        counts, own = np.tile(self.skill, (len(annotators), 1)), dict(self.annotators)
-        if own:
-            counts[positions(annotators, own, "The model's annotators=")] = list(own.values())
-        return counts
+        return skill_prior.by_annotator(self.skill, self.annotators, annotators)
 
     def log_response(self, crowd: Crowd) -> Looks:
         import pymc as pm
@@ -132,10 +120,3 @@ class HardItems(ClassPriorModel):
             hard=(hard_share * hard).reshape((size, -1)),
             log_response=pm.math.log(response).reshape((-1, size**2, size))[crowd.annotator],
         )
-
-
-def _beta_counts(name: str, counts: Any) -> BetaCounts:
-    if np.shape(counts) != (2,):
-        raise ValueError(f"{name} takes the two counts of a Beta, such as (3, 1), not {counts!r}.")
-    priors.require_positive(name, counts)
-    return float(counts[0]), float(counts[1])
