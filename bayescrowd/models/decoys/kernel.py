@@ -1,9 +1,9 @@
-"""The decoy model without its graph: EM for the mode, and Gibbs from there."""
+"""The decoy model without its graph: EM for the mode, and Gibbs from the modes near the votes."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from bayescrowd.models.decoys.model import COPYING_PRIOR, HARD_STEPS, Decoys, pa
 from bayescrowd.models.decoys.routes import COPYING, HABIT, SKILL, Chances
 from bayescrowd.models.decoys.sources import source_rows
 from bayescrowd.models.decoys.states import Design, Found, update_items
+
+START_SPREAD = 0.5
 
 
 def _echoes(problem: Problem, source: np.ndarray) -> np.ndarray:
@@ -65,9 +67,13 @@ class _State:
         )
         self.rows = self.prior.copy()
 
-    def start_from_the_votes(self) -> None:
-        """Everyone has the prior's skill and habit, and has seen what their items were voted."""
+    def start_from_the_votes(self, tilt: np.ndarray | float) -> None:
+        """Skill and habit are the prior's, and everyone has seen what their items were voted.
+
+        `tilt` is added to the log odds of the skills.
+        """
         problem, counts = self.problem, self.prior.copy()
+        counts[:, SKILL] *= np.exp(tilt)
         part = parts(problem) ** 2
         for k, votes in enumerate(problem.votes().T, HABIT + problem.n_classes):
             counts[:, k] += np.bincount(problem.annotator, part * votes[problem.item], len(counts))
@@ -115,9 +121,9 @@ class DecoySolver(Solver):
     tolerance = 1e-8
     """It has settled when a round gains less log density than this times labels ** 1.5."""
 
-    def __init__(self, model: Decoys, problem: Problem) -> None:
+    def __init__(self, model: Decoys, problem: Problem, tilt: np.ndarray | float = 0.0) -> None:
         self._model, self._longest_step, self.state = model, 2.0, _State(model, problem)
-        self.state.start_from_the_votes()
+        self.state.start_from_the_votes(tilt)
         self._expect()
         self.belief = self.state.belief()
 
@@ -181,13 +187,12 @@ class DecoySolver(Solver):
 class _DecoyChain(Chain):
     """Draws the annotators given the items' states, and the states given the annotators."""
 
-    def __init__(self, mode: _State, rng: np.random.Generator) -> None:
-        self._rng, self._state = rng, copy(mode)
-        self._state.rows, self._state.found = mode.rows.copy(), _found(mode.design, len(mode.rows))
+    def __init__(
+        self, model: Decoys, problem: Problem, level: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        self._rng, self._state = rng, _mode(model, problem, _tilt(rng, problem.n_annotators))
         self._state.update_items(rng)
         self._belief: ClassBelief | None = None
-        # Classes that lead level at the mode do so by symmetry, which chance must not break.
-        level = leaders(mode.found.probabilities)
         self._tied = np.flatnonzero(level.sum(axis=1) > 1)
         self._level = level[self._tied]
 
@@ -209,10 +214,22 @@ class _DecoyChain(Chain):
         return self._state.parameters(self.belief())
 
 
-def _chains(model: Decoys, problem: Problem) -> Callable[[np.random.Generator], Chain]:
-    solver = DecoySolver(model, problem)
+def _tilt(rng: np.random.Generator, size: int) -> np.ndarray:
+    """Chains go in pairs with opposite tilts. If the crowd has two schools, each then gets one."""
+    seeds: Any = rng.bit_generator.seed_seq
+    pair, side = divmod(sum(seeds.spawn_key), 2)
+    return (-1) ** side * np.random.default_rng([seeds.entropy, pair]).normal(0, START_SPREAD, size)
+
+
+def _mode(model: Decoys, problem: Problem, tilt: np.ndarray | float = 0.0) -> _State:
+    solver = DecoySolver(model, problem, tilt)
     solver.solve(problem)
-    return partial(_DecoyChain, solver.state)
+    return solver.state
+
+
+def _chains(model: Decoys, problem: Problem) -> Callable[[np.random.Generator], Chain]:
+    # Classes that lead level at the mode do so by symmetry, which chance must not break.
+    return partial(_DecoyChain, model, problem, leaders(_mode(model, problem).found.probabilities))
 
 
 KERNELS[Decoys] = Kernel(DecoySolver, _chains)
