@@ -18,7 +18,7 @@ from bayescrowd.experiments.run import ReplayRun
 from bayescrowd.modelling.base import Model
 from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.models.averages import Mean
-from bayescrowd.models.votes import MajorityVote
+from bayescrowd.models.votes import VoteDistribution
 from bayescrowd.result import Fit
 from bayescrowd.workflow.checks import check
 from bayescrowd.workflow.comparison import compare
@@ -106,7 +106,7 @@ def _rebuilt(data: Annotations, frame: pd.DataFrame, **changes: Any) -> Annotati
 
 def _stand_in_for_gold(data: Annotations) -> pd.Series:
     """What the labels say with no model, for the quarter of items on which they agree most."""
-    plain = {"categories": MajorityVote(), "ratings": Mean()}[data.kind].fit(data).consensus
+    plain = {"categories": VoteDistribution(), "ratings": Mean()}[data.kind].fit(data).consensus
     column, doubt = data.problem().kind.consensus_columns
     plain = plain[(plain["count"] > 0) & ~np.asarray(plain.get("tied", False))]
     return plain.loc[plain[doubt] <= plain[doubt].quantile(0.25), column]

@@ -21,7 +21,7 @@ def design(rng, items, people, each):
 @pytest.fixture(scope="module")
 def grouped():
     rng = np.random.default_rng(0)
-    frame, truth, group = design(rng, 500, 40, 6), rng.integers(3, size=500), np.arange(40) % 2
+    frame, truth, group = design(rng, 900, 40, 10), rng.integers(3, size=900), np.arange(40) % 2
     skill = rng.normal(np.array([-0.7, 0.7])[group], 0.6)
     lean = np.array([[0.8, 0, 0], [0, 0, 0]])[group, None]
     logits = (np.log(6) + skill[:, None, None]) * np.eye(3) + rng.normal(lean, 0.4, (40, 3, 3))
