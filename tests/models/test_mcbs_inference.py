@@ -150,9 +150,10 @@ def test_the_variational_fit_is_near_the_posterior_means(known):
 
 
 @both
-def test_the_graph_reads_a_gibbs_trace_as_the_kernel_does(model):
+@pytest.mark.parametrize("count", [0, 10])
+def test_the_graph_reads_a_gibbs_trace_as_the_kernel_does(model, count):
     data = simulate_ratings(40, 8, crowd={"ordinary": 3, "adversary": 1}).data
-    known = data.gold[:10]
+    known = data.gold[:count] if count else None
     fit = model.sample(data, known, draws=400, chains=1)
     wrapped = model.wrap(fit.idata, data, known)
     np.testing.assert_allclose(wrapped.consensus, fit.consensus, rtol=0.1)
