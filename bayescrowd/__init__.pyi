@@ -45,6 +45,7 @@ from .models.mace import MACE as MACE
 from .models.mcbs import MCBS as MCBS
 from .models.one_coin import OneCoin as OneCoin
 from .models.ordinal import Ordinal as Ordinal
+from .models.rating_factors import RatingFactors as RatingFactors
 from .models.raykar import Raykar as Raykar
 from .models.votes import MajorityVote as MajorityVote
 from .models.votes import VoteDistribution as VoteDistribution

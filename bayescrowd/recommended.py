@@ -15,9 +15,10 @@ from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.modelling.linking import calibrate
 from bayescrowd.models.hard_items import HardItems
 from bayescrowd.models.mcbs import MCBS
+from bayescrowd.models.rating_factors import RatingFactors
 from bayescrowd.result import Fit
 
-RECOMMENDED: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
+RECOMMENDED: dict[str, GraphModel] = {"categories": HardItems(), "ratings": RatingFactors()}
 """The first stage of `aggregate`."""
 ONLINE: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
 """The default of replays and campaigns, which refit as labels arrive and have no link."""
@@ -79,9 +80,10 @@ def aggregate(
 ) -> Fit:
     """Reach a consensus with the recommended crowd model and inference, and then the link.
 
-    That is `HardItems` for categories and `MCBS` for ratings, sampled in four chains whose length
-    follows the size of the data. Variables whose draws would be large are kept only as the running
-    means behind the tables. Where even short chains would take minutes, it is the point fit.
+    That is `HardItems` for categories and `RatingFactors` for ratings, sampled in four chains whose
+    length follows the size of the data. Variables whose draws would be large are kept only as the
+    running means behind the tables. Where even short chains would take minutes, it is the point
+    fit.
 
     Parameters
     ----------
@@ -126,6 +128,6 @@ def _first_stage(
 def _work_of_a_step(problem: Problem) -> float:
     labels, people = len(problem.label), problem.n_annotators
     if problem.classes is None:
-        return 2e5 + 250 * labels + 200 * problem.n_items
+        return 6e5 + 250 * labels + 1200 * problem.n_items + 1600 * people
     cells = problem.n_classes**2
     return 2e5 + (90 + 7 * cells) * (labels + problem.n_items / 4) + (1000 + 110 * cells) * people

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph import ancestors
+from pytensor.tensor.random.op import RandomVariable
 
 from bayescrowd.errors import some
 from bayescrowd.graphs.crowd import Tensor
@@ -74,6 +75,8 @@ class _Writer:
     def _text(self, tensor: Tensor, who: int | None, nested: bool = False) -> str:
         if tensor in self._named:
             return self._named[tensor]
+        if tensor.owner and isinstance(tensor.owner.op, RandomVariable):  # a mixture's components
+            return self.distribution(tensor, who)
         if (value := self._constant(tensor, who)) is not None:
             return _numbers(value)
         operation, inputs = _operation(tensor), tensor.owner.inputs

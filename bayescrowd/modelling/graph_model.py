@@ -50,6 +50,9 @@ class GraphModel(Model):
     has_graph = True
     hooks: ClassVar[tuple[str, ...]]
     """The methods that define the model's mathematics."""
+    about_assignment: ClassVar[tuple[str, ...]] = ()
+    """Variables by annotator that tell which items they were given, and so say nothing of new
+    ones. `predict` uses their mean over the annotators of an old item, taken at random."""
 
     def graph(self, problem: Problem) -> "Graph":
         return problem.kind.graph(self, problem)

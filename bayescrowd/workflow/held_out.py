@@ -1,6 +1,6 @@
 """Carry a fit's parameters over to labels that it has not seen, with no refit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import cycle, islice
 
 import numpy as np
@@ -23,14 +23,24 @@ class HeldOutGraph:
     ----------
     items, annotators
         For each of the problem's, its code in the fit, or -1 if it is new.
+    reassigned
+        As a model's `about_assignment`, for items that need not be like their annotators' old ones.
     """
 
     def __init__(
-        self, fit: Fit, problem: Problem, items: np.ndarray, annotators: np.ndarray, seed: int
+        self,
+        fit: Fit,
+        problem: Problem,
+        items: np.ndarray,
+        annotators: np.ndarray,
+        seed: int,
+        reassigned: Collection[str] = (),
     ) -> None:
         from bayescrowd.graphs.graph import require_kept
 
         self._posterior = posterior = fit.posterior
+        self._fitted, self._rng = fit.problem, np.random.default_rng(seed)
+        self._reassigned = [name for name in reassigned if name in posterior and len(fit.data)]
         self.graph = graph = fit.model.graph(problem)
         graph.load(problem, fit.problem)
         self._sizes = {dim: len(names) for dim, names in graph.coords().items()}
@@ -63,11 +73,19 @@ class HeldOutGraph:
             draw = {name: self._moved(name, old) for name in self._new}
             for name, from_prior in self._from_prior.items():
                 draw[name] = np.where(self._new[name], from_prior(draw)["value"], draw[name])
+            for name in self._reassigned:
+                draw[name] = np.full_like(draw[name], old[name][self._old_annotators()].mean())
             for _ in range(steps if self._locate else 0):
                 draw |= {n: np.where(self._new[n], at, draw[n]) for n, at in guesses.items()}
                 guesses = self._locate(draw)  # type: ignore[misc]
             steps = LATER_STEPS
             yield draw
+
+    def _old_annotators(self) -> np.ndarray:
+        """Those of one fitted item, at random."""
+        fitted = self._fitted
+        item = self._rng.choice(fitted.item)
+        return fitted.annotator[fitted.starts[item] : fitted.starts[item + 1]]
 
     def _new_entries(self, name: str) -> np.ndarray:
         dims = self.graph.dims(name)

@@ -83,8 +83,10 @@ def _crowd_belief(fit: Fit, data: Annotations, draws: int, seed: int, progress: 
         solver.solve(data.problem(), progress)
         return solver.belief
     problem, items, annotators = _joined(fit.problem, data.problem())
-    held_out, new = HeldOutGraph(fit, problem, items, annotators, seed), items < 0
-    graph, mixture = held_out.graph, _Mixture()
+    # A model that was loaded without its code has no such attribute, and refuses to give a graph.
+    reassigned = getattr(fit.model, "about_assignment", ())
+    held_out = HeldOutGraph(fit, problem, items, annotators, seed, reassigned)
+    graph, mixture, new = held_out.graph, _Mixture(), items < 0
     evaluate = graph.evaluator({"log_evidence": graph.log_likelihood["item"], **graph.summary})
     with progress_bar("Predicting", held_out.count(draws), progress) as bar:
         for draw in held_out.draws(draws):

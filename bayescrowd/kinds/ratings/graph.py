@@ -190,6 +190,8 @@ class RatingGraph(Graph):
             self._known,
             *(Units(*row) for row in summary["units"]),
         )
+        if "adversary" in self.crowd.reported:
+            belief.adversary = summary["adversary"]
         standard = belief.variables().keys() | {"lower", "upper"}
         belief.extras = {
             name: Variable(dims, summary[name])

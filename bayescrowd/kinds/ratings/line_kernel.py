@@ -39,6 +39,32 @@ def log_density(anchors: Anchors, shift: float, stretch: float, leftover: float)
     return total
 
 
+@compiled
+def draw_line(
+    line: np.ndarray, anchors: Anchors, step: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Metropolis steps of mixed lengths. The percepts are integrated out, or they would pin it."""
+    density = log_density(anchors, line[0], line[1], line[2])
+    for turn in range(8):
+        shift, stretch, leftover = line[0], line[1], line[2]
+        length = np.exp(0.5 + rng.standard_normal())
+        first, second = length * rng.standard_normal(), length * rng.standard_normal()
+        if turn % 2:
+            leftover *= np.exp(second * len(anchors.truth) ** (-rng.random() / 2) / 2)
+        else:
+            shift += step[0, 0] * first + step[0, 1] * second
+            stretch += step[1, 0] * first + step[1, 1] * second
+        proposed = log_density(anchors, shift, stretch, leftover)
+        if density - proposed < rng.standard_exponential():
+            line[0], line[1], line[2], density = shift, stretch, leftover, proposed
+
+
+def steps_of(line: Line) -> np.ndarray:
+    """A square root of its covariance, which sizes the steps of `draw_line`."""
+    variances, directions = np.linalg.eigh(line.covariance)
+    return np.ascontiguousarray(directions * np.sqrt(np.abs(variances)))
+
+
 def fit_line(anchors: Anchors) -> Line:
     """The best line.
 

@@ -12,6 +12,9 @@ BOUND = 3.0
 GRAIN = 1e-3
 """Added in quadrature to each residual. Without it, exact ties send a precision to infinity."""
 
+UNSEEN_NOISE = 0.05
+"""The variance of an item's ratings, in standard units, that is assumed until some item has two."""
+
 
 class Units(NamedTuple):
     """A rating is ``centre + spread * standard``. Adversaries reflect about `pivot` (standard)."""
@@ -27,11 +30,7 @@ class Units(NamedTuple):
         middle, guess = (0.0, 1.0) if scale is None else (sum(scale) / 2, (scale[1] - scale[0]) / 4)
         if not len(ratings):
             return cls(float(middle), float(guess), 0.0)
-        skipped = (len(ratings) + 15) // 20
-        ends = [skipped, -1 - skipped]
-        low, high = np.partition(ratings, ends)[ends]
-        if low < high:
-            ratings = ratings.clip(low - 2 * (high - low), high + 2 * (high - low))
+        ratings = cls.without_slips(ratings)
         centre = ratings.mean()
         # The first few ratings say less about the spread than a declared scale does.
         doubt = 0.0 if scale is None else 0.5 ** len(ratings)
@@ -39,6 +38,14 @@ class Units(NamedTuple):
         spread = spread if np.ptp(ratings) > 0 else guess
         pivot = 0.0 if scale is None else (middle - centre) / spread
         return cls(float(centre), float(spread), float(pivot))
+
+    @staticmethod
+    def without_slips(ratings: np.ndarray) -> np.ndarray:
+        """Cut to within twice the width of the middle 90% from its ends."""
+        ends = [skipped := (len(ratings) + 15) // 20, -1 - skipped]
+        low, high = np.partition(ratings, ends)[ends] if len(ratings) else (0, 0)
+        reach = 2 * (high - low)
+        return ratings.clip(low - reach, high + reach) if reach else ratings
 
     @classmethod
     def of_range(cls, problem: Problem) -> Self:
