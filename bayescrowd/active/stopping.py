@@ -9,6 +9,8 @@ import numpy as np
 from bayescrowd.active.state import State
 from bayescrowd.kinds.categories.belief import row_maxima
 
+FEWEST_REPEATS = 10
+
 
 class StoppingRule(ABC):
     """Says which items have labels enough."""
@@ -38,7 +40,12 @@ class MinPrecision(StoppingRule):
 
     def reached(self, state: State, items: np.ndarray) -> np.ndarray:
         belief = state.ratings
-        return belief.learnable(items) * self.precision < belief.unit**2
+        # Until some items have a second rating, the noise of a lone one is only its prior.
+        repeats = state.workloads.sum() - len(state.counts)
+        is_measured = (state.counts[items] > 1) | (
+            repeats >= min(len(state.counts), FEWEST_REPEATS)
+        )
+        return is_measured & (belief.learnable(items) * self.precision < belief.unit**2)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from bayescrowd.inference.gibbs import Chain
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.kinds.ratings.conversion import Annotators
 from bayescrowd.kinds.ratings.line import Line
+from bayescrowd.kinds.ratings.line_kernel import steps_of
 from bayescrowd.models.mcbs.draws import Draw, Layout
 from bayescrowd.models.mcbs.estimate import Estimate
 
@@ -15,13 +16,12 @@ class MCBSChain[E: Estimate](Chain):
 
     def __init__(self, fit: E, rng: np.random.Generator) -> None:
         self.fit, self.rng, annotators = fit, rng, fit.annotators()
-        variances, directions = np.linalg.eigh(fit.line.covariance)
         self.layout = Layout(
             workload=fit.state.workload,
             informed=np.union1d(fit.ratings.item, fit.anchored),
             anchored=fit.anchored,
             truth=fit.units.to_standard(fit.known[fit.anchored]),
-            line_step=np.ascontiguousarray(directions * np.sqrt(np.abs(variances))),
+            line_step=steps_of(fit.line),
         )
         self.draw = Draw(
             percept=fit.state.mean.copy(),

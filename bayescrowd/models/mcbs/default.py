@@ -16,7 +16,7 @@ from bayescrowd.models.mcbs.ascent import State
 from bayescrowd.models.mcbs.chain import MCBSChain
 from bayescrowd.models.mcbs.conditionals import ITEM_MEAN, ITEM_PRECISION, TYPICAL_NOISE, Ratings
 from bayescrowd.models.mcbs.estimate import Estimate
-from bayescrowd.models.mcbs.model import EFFECT_SD, FIXED_BIAS, NOISE_RATE, NOISE_SHAPE
+from bayescrowd.models.mcbs.model import EFFECT_SD, FIXED_BIAS
 
 
 class VariationalEstimate(Estimate):
@@ -33,7 +33,9 @@ class VariationalEstimate(Estimate):
             self.design = (design - centre) / spread
         self._effects, self._offset_doubt = np.zeros(len(self.terms)), 0.0
         state.crowd[ITEM_PRECISION] = ITEM_SHAPE / ITEM_RATE
-        state.crowd[TYPICAL_NOISE] = NOISE_SHAPE / (NOISE_RATE * state.crowd[ITEM_PRECISION])
+        state.crowd[TYPICAL_NOISE] = self.priors.noise_shape / (
+            self.priors.noise_rate * state.crowd[ITEM_PRECISION]
+        )
         variational.update_annotators(state, self.priors, self.ratings)
         return state
 

@@ -30,11 +30,8 @@ class Estimate(Solver):
 
     def __init__(self, model: MCBS, problem: Problem) -> None:
         items, annotators = problem.n_items, problem.n_annotators
-        self.model, self.priors, self.known = (
-            model,
-            model.resolve(problem.annotators),
-            problem.known,
-        )
+        self.model, self.known = model, problem.known
+        self.priors = self._usual_priors = model.resolve(problem.annotators)
         self.anchored, self.line = np.flatnonzero(problem.is_known), Line()
         self.units, self._loaded = Units(0.0, 1.0, 0.0), None
         self.ratings = self._standardised(
@@ -83,6 +80,7 @@ class Estimate(Solver):
 
     def _load(self, problem: Problem) -> None:
         self._loaded, self.span = problem, Units.of_range(problem)  # type: ignore[assignment]
+        self.priors = self._usual_priors.tightened(self.model.sparsity(problem))
         self._convert(self.model.units(problem))
         self.ratings = self._standardised(problem.item, problem.annotator, problem.label)
         self._start_new_items(self.ratings)

@@ -15,7 +15,7 @@ from bayescrowd.models.mcbs.draws import (
     item_evidence,
     split_biases,
 )
-from bayescrowd.models.mcbs.model import EFFECT_SD, NOISE_RATE, NOISE_SHAPE, Priors
+from bayescrowd.models.mcbs.model import EFFECT_SD, Priors
 
 
 @compiled
@@ -95,7 +95,7 @@ def _draw_items(draw: Draw, ratings: Ratings, layout: Layout, rng: np.random.Gen
         for at, item in enumerate(anchored):
             anchors.variance[at] = 1 / precision[item]
             anchors.mean[at] = pull[item] / precision[item]
-        _draw_line(draw.line, anchors, layout.line_step, rng)
+        line_kernel.draw_line(draw.line, anchors, layout.line_step, rng)
         shift, stretch, leftover = draw.line[0], draw.line[1], draw.line[2]
         for at, item in enumerate(anchored):
             precision[item] += (stretch / leftover) ** 2
@@ -104,26 +104,6 @@ def _draw_items(draw: Draw, ratings: Ratings, layout: Layout, rng: np.random.Gen
         mean, variance = pull[item] / precision[item], 1 / precision[item]
         draw.moments[item, 0], draw.moments[item, 1] = mean, variance
         draw.percept[item] = mean + np.sqrt(variance) * rng.standard_normal()
-
-
-@compiled
-def _draw_line(
-    line: np.ndarray, anchors: line_kernel.Anchors, step: np.ndarray, rng: np.random.Generator
-) -> None:
-    """Metropolis steps of mixed lengths. The percepts are integrated out, or they would pin it."""
-    density = line_kernel.log_density(anchors, line[0], line[1], line[2])
-    for turn in range(8):
-        shift, stretch, leftover = line[0], line[1], line[2]
-        length = np.exp(0.5 + rng.standard_normal())
-        first, second = length * rng.standard_normal(), length * rng.standard_normal()
-        if turn % 2:
-            leftover *= np.exp(second * len(anchors.truth) ** (-rng.random() / 2) / 2)
-        else:
-            shift += step[0, 0] * first + step[0, 1] * second
-            stretch += step[1, 0] * first + step[1, 1] * second
-        proposed = line_kernel.log_density(anchors, shift, stretch, leftover)
-        if density - proposed < rng.standard_exponential():
-            line[0], line[1], line[2], density = shift, stretch, leftover, proposed
 
 
 @compiled
@@ -141,10 +121,10 @@ def _draw_crowd(draw: Draw, priors: Priors, layout: Layout, rng: np.random.Gener
         if layout.workload[who]:
             count += 1
             squares += (draw.scaled_bias[who] / priors.bias_sd[who]) ** 2
-    crowd[ITEM_PRECISION] = rng.standard_gamma(ITEM_SHAPE + NOISE_SHAPE + count / 2) / (
-        ITEM_RATE + NOISE_RATE * crowd[TYPICAL_NOISE] + squares / 2
+    crowd[ITEM_PRECISION] = rng.standard_gamma(ITEM_SHAPE + priors.noise_shape + count / 2) / (
+        ITEM_RATE + priors.noise_rate * crowd[TYPICAL_NOISE] + squares / 2
     )
-    shape, rate = NOISE_SHAPE, NOISE_RATE * crowd[ITEM_PRECISION]
+    shape, rate = priors.noise_shape, priors.noise_rate * crowd[ITEM_PRECISION]
     for who in range(len(draw.scale)):
         if layout.workload[who] and np.isnan(priors.precision_rate[who]):
             shape += priors.precision_shape[who]

@@ -13,7 +13,7 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, Phrase, plain, some
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.ratings.response import Response
-from bayescrowd.kinds.ratings.units import Units
+from bayescrowd.kinds.ratings.units import UNSEEN_NOISE, Units, within_variance
 from bayescrowd.modelling.priors import Pairs, frozen_names, require_positive
 from bayescrowd.modelling.rating import RatingModel
 
@@ -25,6 +25,19 @@ FIXED_BIAS = 1 / 3
 # Of each standardised feature's effect on the percept.
 EFFECT_SD = 0.5
 PERSONAL = ("scale_strength", "bias_sd", "precision_shape", "precision_rate", "adversary")
+# Below this many ratings an item the priors tighten, smoothly, to this factor at one rating.
+FEW_RATINGS, MOST_FIRMNESS = 1.5, 100.0
+
+
+class Sparsity(NamedTuple):
+    """What is added to the priors where few items have a second rating. By default, nothing.
+
+    Such ratings cannot tell annotators' noise and habits from differences between their items.
+    """
+
+    firmness: Tensor = 1.0
+    extra_noise_shape: Tensor = 0.0
+    extra_noise_rate: Tensor = 0.0
 
 
 class Priors(NamedTuple):
@@ -38,6 +51,22 @@ class Priors(NamedTuple):
     adversary: np.ndarray
     tails: float
     fixed_bias: float
+    noise_shape: float
+    noise_rate: float
+
+    def tightened(self, sparsity: Sparsity) -> Self:
+        """It takes numbers for the kernel, and tensors for the graph."""
+        firmness, shape, rate = sparsity
+        return self._replace(
+            scale_shape=firmness * self.scale_shape,
+            scale_rate=firmness * self.scale_rate,
+            bias_sd=firmness**-0.5 * self.bias_sd,
+            precision_shape=firmness**0.5 * self.precision_shape,
+            precision_rate=firmness**0.5 * self.precision_rate,
+            adversary=firmness**-1 * self.adversary,
+            noise_shape=shape + self.noise_shape,
+            noise_rate=rate + self.noise_rate,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +83,8 @@ class MCBS(RatingModel):
 
     An adversary reflects each rating about the middle of the scale. The truth is the percept,
     until `known` items teach a shift, a stretch and a leftover error. `fit` is variational, with
-    the average annotator held at scale 1 and bias 0.
+    the average annotator held at scale 1 and bias 0. Below 1.5 ratings an item the priors tighten,
+    so that with one the consensus is close to the rating.
 
     Parameters
     ----------
@@ -153,8 +183,21 @@ class MCBS(RatingModel):
             adversary=np.maximum(columns.pop("adversary"), 1e-300),
             tails=float(self.tails or np.inf),
             fixed_bias=0.0 if self.published else FIXED_BIAS,
+            noise_shape=NOISE_SHAPE,
+            noise_rate=NOISE_RATE,
             **columns,
         )
+
+    def sparsity(self, problem: Problem) -> Sparsity:
+        """The noise is held near that of the few repeats, or with none is taken to be small."""
+        rated = np.count_nonzero(np.diff(problem.starts))
+        lack = (FEW_RATINGS - len(problem.label) / max(rated, 1)) / (FEW_RATINGS - 1)
+        if self.published or lack <= 0 or not rated:
+            return Sparsity()
+        ratings = self.units(problem).to_standard(Units.without_slips(problem.label))
+        noise = float(np.clip(within_variance(problem.item, ratings, UNSEEN_NOISE), 1e-6, 0.8))
+        pseudo_count = float(lack**2 * rated)
+        return Sparsity(MOST_FIRMNESS ** float(lack), pseudo_count, pseudo_count * (1 / noise - 1))
 
     def percept_prior(self, crowd: Crowd) -> tuple[Tensor, Tensor] | None:
         import pymc as pm
@@ -170,8 +213,19 @@ class MCBS(RatingModel):
         import pymc as pm
 
         priors = self.resolve(crowd.annotators)
+        is_learned = np.isnan(priors.precision_rate)
+        if not self.published:
+            parts = (
+                crowd.follow(name, lambda each, at=at: self.sparsity(each)[at], is_units=True)  # type: ignore[misc]
+                for at, name in enumerate(Sparsity._fields)
+            )
+            priors = priors.tightened(Sparsity(*parts))
         scale = pm.Gamma("scale", priors.scale_shape, priors.scale_rate, dims="annotator")
-        bias_width, rate = (_published_terms if self.published else _pooled_terms)(priors, scale)
+        bias_width, rate = (
+            (scale, priors.precision_rate)
+            if self.published
+            else _pooled_terms(priors, scale, is_learned)
+        )
         bias = pm.Normal("standard_bias", 0, priors.bias_sd, dims="annotator")
         precision = pm.Gamma("standard_precision", priors.precision_shape, rate, dims="annotator")
         noise = scale / pm.math.sqrt(precision)
@@ -191,17 +245,11 @@ class MCBS(RatingModel):
         super()._meet_another_scale(known)
 
 
-def _published_terms(priors: Priors, scale: Tensor) -> tuple[Tensor, Tensor]:
-    """The width of the bias, and the rate of the precision."""
-    return scale, priors.precision_rate
-
-
-def _pooled_terms(priors: Priors, scale: Tensor) -> tuple[Tensor, Tensor]:
-    """The same two, relative to the spread of the items and to the crowd's typical noise."""
+def _pooled_terms(priors: Priors, scale: Tensor, is_learned: np.ndarray) -> tuple[Tensor, Tensor]:
+    """The bias's width and the precision's rate, relative to the items' spread and the noise."""
     import pymc as pm
 
     item_precision = pm.modelcontext(None).named_vars.get("item_precision", 1.0)
-    noise = pm.Gamma("typical_noise", NOISE_SHAPE, NOISE_RATE * item_precision)
-    given = priors.precision_rate
-    rate = pm.math.where(np.isnan(given), priors.precision_shape * noise, np.nan_to_num(given))
+    noise = pm.Gamma("typical_noise", priors.noise_shape, priors.noise_rate * item_precision)
+    rate = pm.math.where(is_learned, priors.precision_shape * noise, priors.precision_rate)
     return pm.math.sqrt(scale**2 / item_precision + FIXED_BIAS**2), rate

@@ -29,7 +29,7 @@ from bayescrowd.models.mcbs.conditionals import (
     read_sums,
     squared_error,
 )
-from bayescrowd.models.mcbs.model import NOISE_RATE, NOISE_SHAPE, Priors
+from bayescrowd.models.mcbs.model import Priors
 
 
 @compiled
@@ -153,9 +153,9 @@ def update_crowd(state: State, priors: Priors, offset_doubt: float) -> None:
     middle = crowd[ITEM_MEAN] = doubt * crowd[ITEM_PRECISION] * total
     squares += count * (middle**2 + doubt) - 2 * middle * total + offset_doubt
     squares += scaled_squares * stretch**2 / crowd[ITEM_PRECISION]
-    crowd[ITEM_PRECISION] = (ITEM_SHAPE + NOISE_SHAPE + (count + len(rated)) / 2) / (
-        ITEM_RATE + NOISE_RATE * crowd[TYPICAL_NOISE] * stretch**2 + squares / 2
+    crowd[ITEM_PRECISION] = (ITEM_SHAPE + priors.noise_shape + (count + len(rated)) / 2) / (
+        ITEM_RATE + priors.noise_rate * crowd[TYPICAL_NOISE] * stretch**2 + squares / 2
     )
-    crowd[TYPICAL_NOISE] = (NOISE_SHAPE + noise_shape) / (
-        NOISE_RATE * crowd[ITEM_PRECISION] + noise_rate / stretch**2
+    crowd[TYPICAL_NOISE] = (priors.noise_shape + noise_shape) / (
+        priors.noise_rate * crowd[ITEM_PRECISION] + noise_rate / stretch**2
     )
