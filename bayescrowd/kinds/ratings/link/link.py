@@ -126,11 +126,11 @@ class RatingLink(Link[RatingBelief]):
 
         stretch = 1 + weights[1] * predictors.unit / predictors.between
         slope = self._factor * predictors.gain * stretch  # of the truth on the crowd's mean
-        shared = student.VARIANCE * (self._factor * predictors.unit) ** 2 / precision
+        reducible = slope**2 * crowd.variance
         belief = replace(
             crowd,
-            shared_variance=shared + doubt.mean(),
-            reducible=free * slope**2 * crowd.variance,
+            shared_variance=float(np.median(student.VARIANCE * width**2 - reducible).clip(0)),
+            reducible=free * reducible,
             unit=abs(slope) * crowd.unit,
         ).as_student(np.where(free, location, problem.known), free * width, self.regression.ends)
         if crowd.slope is None:
