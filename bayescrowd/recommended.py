@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from bayescrowd.errors import Message, Phrase, require_whole
 from bayescrowd.modelling.base import Model
 from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.modelling.linking import calibrate
+from bayescrowd.models.decoys import Decoys
 from bayescrowd.models.hard_items import HardItems
 from bayescrowd.models.mcbs import MCBS
 from bayescrowd.models.rating_factors import RatingFactors
 from bayescrowd.result import Fit
 
-RECOMMENDED: dict[str, GraphModel] = {"categories": HardItems(), "ratings": RatingFactors()}
+RECOMMENDED: dict[str, GraphModel] = {"categories": Decoys(), "ratings": RatingFactors()}
 """The first stage of `aggregate`."""
 ONLINE: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
 """The default of replays and campaigns, which refit as labels arrive and have no link."""
@@ -27,7 +29,7 @@ MOST_WHOLE_NUMBER_CLASSES = 20
 CHAINS = 4
 # Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
 USUAL_WORK, MOST_WORK = 4.5e9, 50e9
-FEWEST_STEPS, MOST_STEPS = 150, 625
+FEWEST_STEPS, MOST_STEPS, MOST_THIN = 250, 625, 8
 MOST_STORED = 25_000_000
 
 type FirstStage = Callable[[GraphModel, Annotations, Truth | None], Fit]
@@ -80,10 +82,10 @@ def aggregate(
 ) -> Fit:
     """Reach a consensus with the recommended crowd model and inference, and then the link.
 
-    That is `HardItems` for categories and `RatingFactors` for ratings, sampled in four chains whose
-    length follows the size of the data. Variables whose draws would be large are kept only as the
-    running means behind the tables. Where even short chains would take minutes, it is the point
-    fit.
+    That is `Decoys` for categories and `RatingFactors` for ratings, sampled in four chains whose
+    length follows the size of the data, and doubles while they have not mixed. Variables whose
+    draws would be large are kept only as the running means behind the tables. Where even short
+    chains would take minutes, it is the point fit.
 
     Parameters
     ----------
@@ -119,9 +121,12 @@ def _first_stage(
         return model.fit(data, known, progress=progress)
     steps = int(np.clip(USUAL_WORK / work, FEWEST_STEPS, MOST_STEPS))
     tune = max(steps // 5, 50)
-    keep = MOST_STORED // (CHAINS * (steps - tune))
+    limits: dict[str, Any] = {
+        "keep": MOST_STORED // (CHAINS * (steps - tune)),
+        "max_thin": min(int(MOST_WORK / (steps * work)), MOST_THIN),
+    }
     return model.sample(
-        data, known, steps - tune, CHAINS, seed, tune=tune, keep=keep, progress=progress
+        data, known, steps - tune, CHAINS, seed, tune=tune, progress=progress, **limits
     )
 
 
@@ -129,5 +134,6 @@ def _work_of_a_step(problem: Problem) -> float:
     labels, people = len(problem.label), problem.n_annotators
     if problem.classes is None:
         return 6e5 + 250 * labels + 1200 * problem.n_items + 1600 * people
-    cells = problem.n_classes**2
-    return 2e5 + (90 + 7 * cells) * (labels + problem.n_items / 4) + (1000 + 110 * cells) * people
+    size = problem.n_classes
+    by_annotator = 800 + 90 * size + 4 * size**2
+    return 1.2e5 + 30 * labels + (80 + 30 * size) * problem.n_items + by_annotator * people

@@ -121,7 +121,8 @@ class Crowd:
         if wanted not in (None, dim) and not isinstance(side, AnySideData):
             raise ValueError(
                 Message(
-                    "The model needs one {!r} for each {}, but it is in {}. Give it in {}.",
+                    "The model needs one value of {!r} for each {}, but it is in {}. Give it in "
+                    "{}.",
                     name,
                     wanted,
                     *(Keyword(KEYWORDS[str(each)]) for each in (dim, wanted)),
@@ -183,7 +184,7 @@ class Crowd:
         if not (sources := self.sources(tensor) - {"annotator"}):
             return graph_replace(tensor, {self.annotator: everyone}, strict=False)
         count = TYPICAL_ANNOTATIONS
-        items = np.linspace(0, len(self.items) - 1, count).round().astype(self.item.dtype)
+        items = typical_items(len(self.items)).astype(self.item.dtype)
         changes = {
             self.annotator: pt.repeat(everyone, count),
             self.item: pt.as_tensor(np.tile(items, len(self.annotators))),
@@ -198,6 +199,11 @@ class Crowd:
         changes = {old: pt.specify_shape(new, old.type.shape) for old, new in changes.items()}
         each = graph_replace(tensor, changes, strict=False)
         return each.reshape((len(self.annotators), count, *tuple(each.shape)[1:])).mean(axis=1)
+
+
+def typical_items(n_items: int) -> np.ndarray:
+    """The evenly spaced items over which `Crowd.by_annotator` averages."""
+    return np.linspace(0, n_items - 1, TYPICAL_ANNOTATIONS).round().astype(int)
 
 
 def _typical_rows(problem: Problem) -> np.ndarray:

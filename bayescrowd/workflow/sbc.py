@@ -63,13 +63,15 @@ def calibration_ranks(
     observed = {each.name: each for each in graph.model.observed_RVs}
     simulate = graph.evaluator(observed, seed + 1)
     score = graph.evaluator({"log": graph.log_likelihood["item"].sum()})
+    class_prior = graph.evaluator({"prior": getattr(graph, "class_prior", graph.crowd.item)})
     rows, truths = [], []
     with progress_bar("Calibrating", simulations, progress) as bar:
         for number, truth in enumerate(islice(graph.prior_draws(seed), simulations)):
             del truth["label"]
             problem = design
             if design.classes is not None:
-                classes = rng.choice(design.n_classes, ITEMS, p=truth["prevalence"])
+                chances = np.broadcast_to(class_prior(truth)["prior"], (ITEMS, design.n_classes))
+                classes = rng.multinomial(1, chances).argmax(axis=1)
                 given = np.where(design.is_known, classes, -1).astype(design.known.dtype)
                 graph.load(problem := replace(design, known=given))
             problem = _with_simulated(problem, simulate(truth))
@@ -107,11 +109,14 @@ def uniformity(ranks: pd.DataFrame) -> pd.Series:
 def _fixed_design(model: GraphModel, known: int) -> tuple[GraphModel, Problem]:
     sizes = (ITEMS, ANNOTATORS, LABELS_PER_ITEM)
     is_known = np.arange(ITEMS) < known
+    # Priors may be stated in units that follow the labels. Only with fixed units are they priors.
+    model = copy(model)
     if model.kind == "categories":
         design = simulate_categories(*sizes).data.problem()
+        if hasattr(model, "units"):
+            fixed = model.units(design)
+            object.__setattr__(model, "units", lambda problem: fixed)
         return model, replace(design, known=np.where(is_known, 0, -1).astype(design.known.dtype))
-    # Priors are stated in units that follow the ratings. Only with fixed units are they priors.
-    model = copy(model)
     object.__setattr__(model, "units", lambda problem: Units(0.0, 1.0, 0.0))
     design = simulate_ratings(*sizes, scale=(-3, 3)).data.problem()
     return model, replace(design, known=np.where(is_known, np.resize([-2.0, 2.0], ITEMS), np.nan))

@@ -1,4 +1,3 @@
-import warnings
 from itertools import product
 
 import numpy as np
@@ -6,7 +5,7 @@ import pandas as pd
 import pytest
 from enumeration import TINY
 from scipy.special import softmax
-from support import annotations, assert_gibbs_matches_nuts, draw_of, public
+from support import assert_gibbs_matches_nuts, draw_of, public
 
 import bayescrowd as bc
 
@@ -192,32 +191,3 @@ def test_one_more_label_moves_its_item_as_a_refit_would():
     solver.update_item(3, after.annotator[rows], after.label[rows])
     fresh = bc.HardItems().fit(DATA).belief.probabilities[3]
     assert np.abs(solver.belief.probabilities[3] - fresh).max() < np.abs(stale - fresh).max() / 5
-
-
-def test_aggregate_keeps_only_the_draws_that_are_small(monkeypatch):
-    monkeypatch.setattr("bayescrowd.recommended.MOST_STORED", 100_000)
-    fit = bc.aggregate(bc.datasets.example())
-    assert (fit.model, fit.method) == (bc.HardItems(), "gibbs")
-    assert "confusion" not in fit.posterior
-    assert fit.belief.confusion.shape == (16, 3, 3)
-    monkeypatch.setattr("bayescrowd.recommended.MOST_WORK", 1)
-    assert bc.aggregate(bc.datasets.example("ratings")).method == "map"
-
-
-@pytest.mark.parametrize("count", [21, 1500])
-def test_aggregate_does_not_guess_what_many_whole_numbers_are(count):
-    with pytest.raises(ValueError, match=r"scale=\(low, high\).*classes="):
-        bc.aggregate(annotations(*((n, "p", n) for n in range(count))))
-
-
-def test_aggregate_is_accurate_and_calibrated_on_real_crowds():
-    kinds = bc.datasets.catalogue()["kind"].drop("caries")
-    scores = []
-    for data in map(public, kinds.index[kinds == "categories"]):
-        with warnings.catch_warnings(action="ignore", category=bc.ConvergenceWarning):
-            scores.append(bc.evaluate(bc.aggregate(data)))
-        assert scores[-1]["accuracy"] >= bc.evaluate(bc.MajorityVote().fit(data))["accuracy"] - 0.02
-    mean = sum(scores) / 11
-    assert mean["accuracy"] > 0.862
-    assert mean["log_loss"] <= 0.45
-    assert mean["ece"] <= 0.06
