@@ -108,13 +108,16 @@ def _marked(field: str) -> Part:
 def _parts(value: object) -> tuple[Part, ...]:
     if isinstance(value, Keyword | ModelName | Phrase):
         return (value,)
-    text = str(value)
+    text = str(getattr(value, "worded", value))
     return text.parts if isinstance(text, Message) else (text,)
 
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warn, pointing at the user's line and not at the package's."""
-    warnings.warn(message, category, skip_file_prefixes=(str(Path(__file__).parent),))
+    # Its argument is plain text, since tools such as pytest-xdist cannot send a subclass of str.
+    warning = category("".join(message))
+    vars(warning)["worded"] = message
+    warnings.warn(warning, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
 def plain(value: object) -> object:

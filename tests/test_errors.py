@@ -59,6 +59,7 @@ def test_warnings_keep_the_parts():
         warn(ADVICE, bc.DataWarning)
         fit = bc.IBCC().sample(bc.datasets.example(), draws=8, tune=1, progress=False)
     assert marked(caught[0].message) == marked(ADVICE)
+    assert type(caught[0].message.args[0]) is str
     assert Keyword("draws") in marked(fit.warnings[0])
 
 

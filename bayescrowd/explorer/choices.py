@@ -26,7 +26,8 @@ def checked_models(models: Mapping[str, Any]) -> dict[str, Any]:
 
 def models(kind: str, own: Mapping[str, Any]) -> dict[str, Any]:
     """The models for this kind of label, the user's first. The last of all is the baseline."""
-    built_in = {**bc.built_in_models(), "CBCC (3 communities)": bc.CBCC(communities=3)}
+    plain = {name: each for name, each in bc.built_in_models().items() if not each.needs_side_data}
+    built_in = {**plain, "CBCC (3 communities)": bc.CBCC(communities=3)}
     baselines = {name: built_in.pop(name) for name in ("MajorityVote", "Mean")}
     offered = {**own, **built_in, **baselines, **own}
     return {name: model for name, model in offered.items() if model.kind == kind}

@@ -29,6 +29,7 @@ class Model(ABC):
     kind: ClassVar[KindName]
     has_graph: ClassVar[bool] = False
     has_code: ClassVar[bool] = True
+    needs_side_data: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

@@ -37,6 +37,8 @@ class DriftingSkill(CategoricalModel):
     time: Hashable | None = "time"
     seconds: Hashable | None = "seconds"
 
+    needs_side_data = True
+
     def log_response(self, crowd: Crowd) -> Tensor:
         import pymc as pm
 

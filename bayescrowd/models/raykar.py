@@ -34,6 +34,8 @@ class Raykar(CategoricalModel):
 
     features: Sequence[Hashable] | None = None
 
+    needs_side_data = True
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", frozen_names(self.features))
 
