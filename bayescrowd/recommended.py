@@ -94,7 +94,7 @@ def aggregate(
     seed
         Fixes the result.
     """
-    return in_two_stages(partial(_first_stage, seed=seed, progress=progress), data, known, seed)
+    return in_two_stages(partial(fit_by_size, seed=seed, progress=progress), data, known, seed)
 
 
 def in_two_stages(
@@ -110,9 +110,10 @@ def in_two_stages(
     return calibrate(first_stage(model, data, None), truth, seed)
 
 
-def _first_stage(
+def fit_by_size(
     model: GraphModel, data: Annotations, known: Truth | None, seed: int, progress: bool
 ) -> Fit:
+    """Sample for as long as the size of the data allows, or else make the point fit."""
     problem = data.problem()
     work = CHAINS * _work_of_a_step(problem)
     if FEWEST_STEPS * work > MOST_WORK:

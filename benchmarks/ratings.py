@@ -1,13 +1,17 @@
-"""Accuracy, coverage and mixing of the rating models."""
+"""Accuracy, coverage and mixing for ratings. No task's own family is in the link's prior."""
 
+import corpus
 import numpy as np
 import pandas as pd
-from common import AFFECT, RATED, load, publish
+from common import publish
+from link_prior_ratings import learn
 
 import bayescrowd as bc
-from bayescrowd.inference.convergence import worst_rhat
+from bayescrowd.inference.convergence import worst_rhats
+from bayescrowd.kinds.ratings.link import RatingLink
+from bayescrowd.recommended import RECOMMENDED, fit_by_size
 
-REPEATS = 10
+REPEATS, MOST_KNOWN = 10, 100
 CROWDS = {
     "alike": {"ordinary": 1},
     "a fifth experts": {"expert": 1, "ordinary": 4},
@@ -15,54 +19,82 @@ CROWDS = {
     "30% spammers": {"spammer": 3, "ordinary": 7},
     "30% adversaries": {"adversary": 3, "ordinary": 7},
 }
-POINT_FITS = {
-    "median": bc.Median(),
-    "paper": bc.MCBS.paper(),
-    "Normal noise": bc.MCBS(tails=None),
-    "fit": bc.MCBS(),
-}
+POINT_FITS = {"median": bc.Median(), "M-CBS, paper": bc.MCBS.paper(), "M-CBS": bc.MCBS()}
 
 
-def mae(fit: bc.Fit) -> float:
-    return bc.evaluate(fit)["mae"]
+class Task:
+    """One public task, with `aggregate`'s first stage and the prior of the other families."""
 
+    def __init__(self, name: str, data: bc.Annotations) -> None:
+        self.data, self.gold, self.prior = data, data.gold, learn(corpus.family(name))
+        # `aggregate` itself would ask for a scale where amounts are whole numbers.
+        self.crowd = fit_by_size(RECOMMENDED["ratings"], data, None, seed=0, progress=False)
+        self.plain = bc.Mean().fit(data)
+        self.fifth = min(round(len(self.gold) / 5), MOST_KNOWN)
 
-def shares_of_the_mean(data: bc.Annotations) -> dict[str, float]:
-    """The plain mean's MAE, and each model's as a share of it."""
-    plain = mae(bc.Mean().fit(data))
-    shares = {name: mae(model.fit(data)) / plain for name, model in POINT_FITS.items()}
-    return {"MAE of the mean": plain} | shares
+    def linked(self, known: pd.Series, shift: float = 0, stretch: float = 1) -> dict[str, float]:
+        """Scores on the other items, with the truth as ``shift + stretch * gold``."""
+        problem, rest = self.data.problem(shift + stretch * known), self.gold.drop(known.index)
+        link = RatingLink(problem, self.crowd.belief, self.prior)
+        belief = link.belief(link.sample(np.random.default_rng(0)))
+        found = belief.scores(problem.items.get_indexer(rest.index), shift + stretch * rest.values)
+        plain = abs(stretch) * bc.evaluate(self.plain, rest)["mae"]
+        warns = any(True for _ in link.findings())
+        return {"share": found["mae"] / plain, "coverage": found["coverage"], "warns": warns}
 
-
-def accuracy(data: bc.Annotations) -> dict[str, float]:
-    """Without known items."""
-    row, sampled = shares_of_the_mean(data), bc.MCBS().sample(data, progress=False)
-    return row | {
-        "sample": mae(sampled) / row["MAE of the mean"],
-        "coverage": bc.evaluate(sampled)["coverage"],
-        "largest R-hat": max(worst_rhat(each.values) for each in sampled.posterior.values()),
-    }
-
-
-def with_a_fifth_known(data: bc.Annotations, splits: int) -> pd.Series:
-    """Scores on the other items, averaged over random choices of the known ones."""
-    rows, model = [], bc.MCBS()
-    for seed in range(splits):
-        known = data.gold.sample(frac=0.2, random_state=seed)
-        plain = mae(bc.Mean().fit(data, known))
-        fitted = bc.evaluate(model.fit(data, known))
-        sampled = bc.evaluate(model.sample(data, known, draws=300, chains=2, progress=False))
-        moved = bc.evaluate(model.fit(data, 500 + 12 * known), 500 + 12 * data.gold)
-        rows.append(
-            {
-                "MAE share, fit": fitted["mae"] / plain,
-                "MAE share, sample": sampled["mae"] / plain,
-                "coverage, fit": fitted["coverage"],
-                "coverage, sample": sampled["coverage"],
-                "coverage, fit, gold as 500 + 12 x": moved["coverage"],
-            }
+    def with_known(self, count: int, among: pd.Index | None = None, **line: float) -> pd.Series:
+        """Averaged over random choices. `none` is the share on the same items with none known."""
+        pool, rows = self.gold if among is None else self.gold[among], []
+        link = RatingLink(self.data.problem(), self.crowd.belief, self.prior)
+        error = abs(
+            pd.Series(link.belief(link.sample(np.random.default_rng(0))).mean, self.data.items)
+            - self.gold
         )
-    return pd.DataFrame(rows).mean()
+        for seed in range(REPEATS):
+            known = pool.sample(count, random_state=seed)
+            plain = bc.evaluate(self.plain, self.gold.drop(known.index))["mae"]
+            rows.append(
+                self.linked(known, **line) | {"none": error.drop(known.index).mean() / plain}
+            )
+        return pd.DataFrame(rows).mean()
+
+    def accuracy(self) -> dict[str, float]:
+        plain, fifth = bc.evaluate(self.plain)["mae"], self.with_known(self.fifth)
+        fits = {name: model.fit(self.data) for name, model in POINT_FITS.items()}
+        shares = {
+            n: bc.evaluate(f)["mae"] / plain for n, f in (fits | {"crowd": self.crowd}).items()
+        }
+        linked = self.linked(self.gold.iloc[:0])
+        return shares | {
+            "aggregate": linked["share"],
+            "coverage": linked["coverage"],
+            "a fifth known": fifth["share"],
+            "its coverage": fifth["coverage"],
+            "largest R-hat": max(worst_rhats(self.crowd.idata).values()),
+        }
+
+    def kinds_of_known(self) -> dict[str, pd.Series]:
+        """Unrepresentative items are drawn from the most extreme quarter."""
+        error, quarter = abs(self.plain.consensus["mean"] - self.gold), -(-len(self.gold) // 4)
+        return {f"{count} at random": self.with_known(count) for count in (1, 3, 5, 10)} | {
+            "a fifth at random": self.with_known(self.fifth),
+            "a fifth, easy": self.with_known(self.fifth, error.nsmallest(quarter).index),
+            "a fifth, low": self.with_known(self.fifth, self.gold.nsmallest(quarter).index),
+            "a fifth, high": self.with_known(self.fifth, self.gold.nlargest(quarter).index),
+            "5, as 500 + 12 x": self.with_known(5, shift=500, stretch=12),
+            "a fifth, as 500 + 12 x": self.with_known(self.fifth, shift=500, stretch=12),
+            "a fifth, as x / 100": self.with_known(self.fifth, stretch=0.01),
+        }
+
+
+def summed_up(tasks: pd.DataFrame) -> dict[str, float]:
+    return {
+        "MAE share": tasks["share"].mean(),
+        "with none known": tasks["none"].mean(),
+        "worst task's ratio": (tasks["share"] / tasks["none"]).max(),
+        "coverage": tasks["coverage"].mean(),
+        "share that warn": tasks["warns"].mean(),
+    }
 
 
 def with_wild_answers(data: bc.Annotations, seed: int) -> bc.Annotations:
@@ -71,6 +103,13 @@ def with_wild_answers(data: bc.Annotations, seed: int) -> bc.Annotations:
     wild = rng.random(len(frame)) < 0.08
     frame.loc[wild, "label"] = rng.uniform(*data.scale, wild.sum())
     return bc.Annotations(frame, gold=data.gold, scale=data.scale)
+
+
+def shares_of_the_mean(data: bc.Annotations) -> dict[str, float]:
+    plain, crowd = bc.evaluate(bc.Mean().fit(data))["mae"], bc.RatingFactors().fit(data)
+    fits = {name: model.fit(data) for name, model in POINT_FITS.items()}
+    fits |= {"RatingFactors": crowd, "with the link": bc.calibrate(crowd)}
+    return {name: bc.evaluate(fit)["mae"] / plain for name, fit in fits.items()}
 
 
 def simulated(crowds: int) -> pd.DataFrame:
@@ -87,12 +126,15 @@ def simulated(crowds: int) -> pd.DataFrame:
 
 def main() -> None:
     publish("ratings-simulated", simulated(REPEATS))
-    table = pd.DataFrame({name: accuracy(load(name)) for name in RATED}).T
-    table.loc["**mean of the affect sets**"] = table.loc[AFFECT].mean()
-    publish("ratings", table)
-    table = pd.DataFrame({name: with_a_fifth_known(load(name), REPEATS) for name in RATED}).T
+    rows, kinds = {}, {}
+    for name, data in corpus.tasks("ratings").items():
+        task = Task(name, data)
+        rows[name], kinds[name] = task.accuracy(), pd.DataFrame(task.kinds_of_known()).T
+    table = pd.DataFrame(rows).T
     table.loc["**mean**"] = table.mean()
-    publish("ratings-known", table)
+    publish("ratings", table)
+    by_kind = pd.concat(kinds).groupby(level=1, sort=False)
+    publish("ratings-known", pd.DataFrame({name: summed_up(each) for name, each in by_kind}).T)
 
 
 if __name__ == "__main__":

@@ -190,7 +190,7 @@ class MCBS(RatingModel):
 
     def sparsity(self, problem: Problem) -> Sparsity:
         """The noise is held near that of the few repeats, or with none is taken to be small."""
-        rated = np.count_nonzero(np.diff(problem.starts))
+        rated = int(np.count_nonzero(np.diff(problem.starts)))
         lack = (FEW_RATINGS - len(problem.label) / max(rated, 1)) / (FEW_RATINGS - 1)
         if self.published or lack <= 0 or not rated:
             return Sparsity()

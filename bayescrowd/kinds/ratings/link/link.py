@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     import pymc as pm
 
 UNBOUNDED = (-np.inf, np.inf)
-UNFAIR, ENOUGH_TO_JUDGE = 0.02, 10
+UNFAIR, ENOUGH_TO_JUDGE = 0.02, 15
 
 
 class RatingLink(Link[RatingBelief]):
