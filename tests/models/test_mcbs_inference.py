@@ -65,9 +65,20 @@ def test_gibbs_draws_satisfy_the_graphs_score_identities(model, known):
         scale=(0, 130),
         items=range(11),
         annotators=[*small.annotators, "idle"],
-        item_data=pd.DataFrame({"x": small.gold, "y": np.arange(10) % 3}, range(11)).fillna(1),
+        item_data=pd.DataFrame({"x": small.gold, "y": np.arange(11) % 3}, range(11)).fillna(1),
     )
-    truth = small.gold[:known] + 9 if known else None
+    assert_score_identities(model, data, small.gold[:known] + 9 if known else None)
+
+
+@pytest.mark.filterwarnings("ignore:.*R-hat")
+def test_the_tighter_priors_of_sparse_ratings_are_the_graphs():
+    data = simulate_ratings(16, 4, 2).data
+    data = data.subset((np.arange(32) % 2 == 0) | (np.arange(32) < 8))
+    assert bc.MCBS().sparsity(data.problem()).firmness == pytest.approx(10)
+    assert_score_identities(bc.MCBS(), data, None)
+
+
+def assert_score_identities(model, data, truth):
     posterior = model.sample(data, truth, draws=1200, chains=1).posterior
     evaluate = gradient_function(model.build(data, truth), jacobian=True)
     found = list(map(evaluate, each_draw(posterior)))

@@ -57,8 +57,9 @@ def unconstraining(graph):
 
 @pytest.mark.nuts
 def test_gibbs_matches_nuts():
-    data = small_crowd()
-    assert_gibbs_matches_nuts(replace(WIDE, slope_sd=0.8), data, data.gold[[0, 3, 7, 9, 11, 16]])
+    """The crowd is clear enough that NUTS need not cross between roles, which it does poorly."""
+    data = simulate_ratings(30, 6, 4, crowd={"ordinary": 3, "biased": 2}).data
+    assert_gibbs_matches_nuts(bc.RatingFactors(), data, data.gold[:8])
 
 
 def test_an_isolated_annotators_role_keeps_its_prior_odds():
