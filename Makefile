@@ -30,7 +30,7 @@ lab: $(VENV)/with-notebooks
 	$(BIN)/jupyter lab notebooks
 
 benchmark: $(VENV)/with-benchmark
-	set -e; for script in consensus ratings side_data speed selection reading campaign grid samplers; do \
+	set -e; for script in consensus link_prior_ratings ratings side_data speed selection reading campaign grid samplers; do \
 		$(BIN)/python benchmarks/$$script.py; done
 
 papers: $(VENV)/with-dev
