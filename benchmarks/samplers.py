@@ -16,8 +16,6 @@ LEVEL = 0.01
 # Every kernel, with known items. Without any, a weak prior could not tell a crowd from its mirror
 # image, so only the default settings are also tried that way.
 KERNEL_MODELS = {name: each for name, each in bc.built_in_models().items() if type(each) in KERNELS}
-# Its priors follow the ratings' disagreement, so they are priors only when that is fixed.
-KERNEL_MODELS["RatingFactors"] = bc.RatingFactors(disagreement=0.5)
 SAMPLERS = [(name, 6) for name in KERNEL_MODELS]
 SAMPLERS += [
     (name, 0)

@@ -1,7 +1,8 @@
 """The base of every probabilistic model for ratings, built in or the user's own."""
 
 from abc import abstractmethod
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,12 @@ class RatingModel(GraphModel):
     def units(self, problem: Problem) -> Units:
         """The map between these ratings and standard units."""
         return Units.of_ratings(problem)
+
+    def in_fixed_units(self) -> Self:
+        """A copy whose priors do not follow the ratings, as simulation-based calibration needs."""
+        fixed = copy(self)
+        object.__setattr__(fixed, "units", lambda problem: Units(0.0, 1.0, 0.0))
+        return fixed
 
     def _example_labels(self) -> dict[str, Any]:
         return {"scale": (-3, 3)}

@@ -1,6 +1,5 @@
 """Simulation-based calibration of a Gibbs sampler against its model's graph (Talts et al. 2018)."""
 
-from copy import copy
 from dataclasses import replace
 from itertools import islice
 
@@ -14,8 +13,8 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.datasets import simulate_categories, simulate_ratings
 from bayescrowd.errors import require_whole
 from bayescrowd.inference.gibbs import run_chains
-from bayescrowd.kinds.ratings.units import Units
 from bayescrowd.modelling.graph_model import GraphModel
+from bayescrowd.modelling.rating import RatingModel
 from bayescrowd.progress import progress_bar
 
 ITEMS, ANNOTATORS, LABELS_PER_ITEM = 15, 5, 3
@@ -110,9 +109,8 @@ def _fixed_design(model: GraphModel, known: int) -> tuple[GraphModel, Problem]:
     if model.kind == "categories":
         design = simulate_categories(*sizes).data.problem()
         return model, replace(design, known=np.where(is_known, 0, -1).astype(design.known.dtype))
-    # Priors are stated in units that follow the ratings. Only with fixed units are they priors.
-    model = copy(model)
-    object.__setattr__(model, "units", lambda problem: Units(0.0, 1.0, 0.0))
+    if isinstance(model, RatingModel):
+        model = model.in_fixed_units()
     design = simulate_ratings(*sizes, scale=(-3, 3)).data.problem()
     return model, replace(design, known=np.where(is_known, np.resize([-2.0, 2.0], ITEMS), np.nan))
 

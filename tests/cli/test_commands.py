@@ -185,3 +185,15 @@ def test_a_mistake_gets_one_line_with_its_remedy(data, refused, line, remedy):
     if "fit.nc" in line:
         bc.MajorityVote().fit(data).save("fit.nc")
     assert remedy in refused(line.replace("--model ibcc", "--model ibcc -q"))
+
+
+def test_the_default_for_ratings_has_its_link_however_it_is_fitted(run):
+    data = bc.datasets.simulate_ratings(40, 6, 3).data
+    data.frame.to_csv("ratings.csv", index=False)
+    data.gold[:10].rename("gold").to_csv("known.csv")
+    line = "aggregate ratings.csv --scale 0 100 --known known.csv --map"
+    assert "with a link" in run(f"{line} --save fit.nc --report fit.html").stderr
+    expected = bc.calibrate(bc.RatingFactors().fit(data), data.gold[:10]).consensus
+    assert_frame_equal(bc.load("fit.nc").consensus, expected, check_index_type=False)
+    assert "with a link" in run("suggest fit.nc").stderr
+    assert "with a link" not in run(f"{line} --model mcbs").stderr

@@ -13,7 +13,10 @@ from bayescrowd.cli.reading import Reading
 from bayescrowd.cli.sources import LABELS_HELP, input_paths, labels_from, saved_fits
 from bayescrowd.cli.terminal import Terminal
 
-USUAL = {"categories": ["hard-items", "ibcc", "one-coin"], "ratings": ["mcbs", "mcbs:paper"]}
+USUAL = {
+    "categories": ["hard-items", "ibcc", "one-coin"],
+    "ratings": ["rating-factors", "mcbs", "mcbs:paper"],
+}
 
 
 def compare(

@@ -1,7 +1,8 @@
 """The priors and the graph of `RatingFactors`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Self
 
 import numpy as np
 
@@ -80,6 +81,9 @@ class RatingFactors(RatingModel):
 
     def units(self, problem: Problem) -> Units:
         return super().units(problem).near_pivot()
+
+    def in_fixed_units(self) -> Self:
+        return RatingModel.in_fixed_units(replace(self, disagreement=self.disagreement or 0.5))
 
     def within_sd(self, problem: Problem) -> float:
         """d. A slip such as 5000 for 50 is cut down first."""
