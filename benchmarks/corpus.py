@@ -16,6 +16,8 @@ import bayescrowd as bc
 SCALES = {"politifact": (0, 5), "llmjudge": (0, 3), "cebab-stars": (1, 5), "summeval": (1, 5)}
 # Sets that share a task, a crowd or a source are left out of any tuning together.
 FAMILIES = ("ws", "sp", "zc", "affect", "quiz", "leaves", "snow", "objects", "wrench", "summeval")
+PANELS = ("llmbar", "llmjudge", "mtbench", "cebab-stars", "triviaqa")
+RELATIVES = {"rte": "snow", "bluebird": "birds", "ducks": "birds"} | dict.fromkeys(PANELS, "panels")
 
 
 def folder() -> Path:
@@ -30,7 +32,7 @@ def names(use: str) -> list[str]:
 
 
 def family(name: str) -> str:
-    return next((each for each in FAMILIES if name.startswith(each)), name)
+    return next((each for each in FAMILIES if name.startswith(each)), RELATIVES.get(name, name))
 
 
 def questions(name: str, kind: str, side_data: bool = False) -> dict[str, bc.Annotations]:

@@ -126,7 +126,9 @@ class Categories(Kind):
         return CategoricalGraph(model, problem)
 
     def link(self, problem: Problem, belief: ClassBelief) -> Link:
-        raise NotImplementedError("Categories have no link yet. Give known= to the model.")
+        from bayescrowd.kinds.categories.link import ClassLink
+
+        return ClassLink(problem, belief)
 
     def naive_estimates(self, problem: Problem) -> np.ndarray:
         return shares(problem.votes() + 1e-300)

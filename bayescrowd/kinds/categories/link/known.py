@@ -1,0 +1,54 @@
+"""What kind of sample the known items are. `chances` are the probabilities with none known."""
+
+import numpy as np
+from scipy import special
+
+from bayescrowd.kinds.categories.belief import credit, leaders, row_maxima, shares
+from bayescrowd.kinds.categories.link.predictors import MOST_CLASSES
+
+SELECTION_LOG_ODDS = -2.0
+SELECTION_SHIFT = 0.5
+"""How far a choice moves the known items' mean, in standard deviations."""
+UNLIKELY = 0.003
+
+
+def can_teach(truth: np.ndarray, votes: np.ndarray, chances: np.ndarray) -> bool:
+    """Known items of one class, or with no correction among them, are what a choice would give."""
+    right = np.arange(len(truth)), truth
+    is_easy = leaders(votes)[right].all() or leaders(chances)[right].all()
+    return not is_easy and bool(np.ptp(truth))
+
+
+def selection_log_odds(votes: np.ndarray, chances: np.ndarray, at: np.ndarray) -> dict[str, float]:
+    """That the items `at` were chosen for being easy, or by class, judged without their truth."""
+    traits = {"ease_selection": row_maxima(shares(votes))[:, None]}
+    if votes.shape[1] <= MOST_CLASSES:
+        traits["class_selection"] = chances
+    return {name: SELECTION_LOG_ODDS + _log_bayes_factor(each, at) for name, each in traits.items()}
+
+
+def is_one_class_by_choice(truth: np.ndarray, prevalence: np.ndarray) -> bool:
+    # The link's prevalence is drawn towards even shares, so allow that it is too low.
+    return not np.ptp(truth) and ((1 + prevalence[truth[0]]) / 2) ** len(truth) < UNLIKELY
+
+
+def contradiction(truth: np.ndarray, chances: np.ndarray) -> float | None:
+    """The crowd's accuracy on them, if it is surely nearer to guessing than to its confidence."""
+    right, least = (
+        credit(chances, truth).sum(),
+        (row_maxima(chances).mean() + 1 / len(chances.T)) / 2,
+    )
+    is_sure = special.bdtr(np.ceil(right), len(truth), least) < UNLIKELY
+    return right / len(truth) if is_sure else None
+
+
+def _log_bayes_factor(traits: np.ndarray, at: np.ndarray) -> float:
+    """That the mean traits of the items `at` are not those of a random sample."""
+    centred = traits - traits.mean(axis=0)
+    spread, axes = np.linalg.eigh(centred.T @ centred / len(traits))
+    if not (varies := spread > 1e-9).any():
+        return 0.0
+    squares = ((centred[at].mean(axis=0) @ axes[:, varies]) ** 2 / spread[varies]).sum()
+    chance = max(1 / len(at) - 1 / len(traits), 1e-9)
+    chosen = chance + SELECTION_SHIFT**2 / varies.sum()
+    return (squares * (1 / chance - 1 / chosen) - varies.sum() * np.log(chosen / chance)) / 2

@@ -1,0 +1,226 @@
+"""`ClassLink`: set up the regression for some known items, and read beliefs from it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from bayescrowd.core.belief import Variable
+from bayescrowd.core.draws import SAMPLE_DIMS
+from bayescrowd.core.finding import Finding
+from bayescrowd.core.link import CHAINS, DRAWS, Draws, Link
+from bayescrowd.core.problem import Problem
+from bayescrowd.errors import Message
+from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
+from bayescrowd.kinds.categories.link import kernel, known
+from bayescrowd.kinds.categories.link.model import (
+    DIMS,
+    LEARNED,
+    SELECTION_SCALE,
+    TERMS,
+    Prior,
+    Regression,
+    Rows,
+    Values,
+)
+from bayescrowd.kinds.categories.link.predictors import Predictors, crowd_kind, of_items, pooled
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+MOST_TRUSTED, CLEAR_LOG_ODDS, ENOUGH_TO_JUDGE = 300, 5.0, 10
+
+
+class ClassLink(Link[ClassBelief]):
+    """A multinomial logit of the truth on the votes and on the crowd model's evidence.
+
+    Probabilities are those at the posterior's mode, so they depend on no seed.
+
+    Parameters
+    ----------
+    prior
+        By default the one that was learned from public sets.
+    """
+
+    def __init__(self, problem: Problem, crowd: ClassBelief, prior: Prior = LEARNED) -> None:
+        super().__init__(problem, crowd)
+        self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
+        self.predictors = predictors = Predictors(problem, crowd, self._weights)
+        self._before = _softmax(predictors.offset(*predictors.base(problem, crowd)))
+        self._labelled = np.diff(problem.starts) > 0
+        self._known = at = np.flatnonzero(problem.is_known & self._labelled)
+        learns = len(at) and known.can_teach(
+            problem.known[at], problem.votes()[at], self._before[at]
+        )
+        self._used = at if learns else at[:0]
+
+    @cached_property
+    def _trusted(self) -> np.ndarray:
+        """Those who labelled the most known items. Nobody is preferred to an equal."""
+        problem = self.problem
+        counts = np.bincount(problem.annotator[np.isin(problem.item, self._used)])
+        least = np.sort(counts)[-MOST_TRUSTED - 1] if len(counts) > MOST_TRUSTED else 0
+        return np.flatnonzero(counts > least)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return self.predictors.rows(self.problem, self.crowd, self._trusted)
+
+    @cached_property
+    def _selection(self) -> dict[str, float]:
+        among, at = self._labelled, self._labelled.cumsum()[self._known] - 1
+        return known.selection_log_odds(self.problem.votes()[among], self._before[among], at)
+
+    def plain_regression(self) -> Regression:
+        """Under the learned prior as it is, for known items that were picked at random."""
+        learned, size = self._prior.scales, self.problem.n_classes
+        truth, terms = self.problem.known[self._used], self.coords()["term"]
+        scales = {"weight": np.array([learned[name] for name in terms])}
+        weights = np.pad(self._weights, (0, len(terms) - 2))
+        if not len(truth):
+            none = np.empty((0, size))
+            rows = Rows(none, none[..., None], sparse.csr_array((0, 0)), none, none)
+            return Regression(truth, rows, weights, scales)
+        rows, shapes = of_items(self._rows, self._used), {"trust": self._trusted.shape}
+        if self.predictors.by_class:
+            shapes |= {"intercept": (size,), "matrix": (size, size)}
+        else:
+            rows, truth = pooled(rows, truth)
+        scales |= {name: np.full(at, learned[name]) for name, at in shapes.items() if all(at)}
+        return Regression(truth, rows, weights, scales)
+
+    @cached_property
+    def posterior(self) -> kernel.Posterior:
+        """With the most probable account of how the known items were chosen."""
+        plain, odds = self.plain_regression(), self._selection
+        shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
+        accounts = []
+        for names in (each for count in range(3) for each in combinations(odds, count)):
+            scales = plain.scales | {name: np.full(shapes[name], SELECTION_SCALE) for name in names}
+            fitted = kernel.Posterior(plain._replace(scales=scales))
+            accounts.append((fitted.log_evidence + sum(odds[name] for name in names), fitted))
+        return kernel.with_fitted_scales(max(accounts, key=lambda at: at[0])[1], [*plain.scales])
+
+    @cached_property
+    def regression(self) -> Regression:
+        return self.posterior.regression if len(self._used) else self.plain_regression()
+
+    def coords(self) -> dict[str, Any]:
+        return {
+            "term": self.predictors.terms if len(self._used) else TERMS[:2],
+            "known_item": self.problem.items[self._used],
+            "known_annotator": self.problem.annotators[self._trusted],
+        }
+
+    def build(self) -> "pm.Model":
+        return self.regression.graph(self.coords() | self.problem.kind.coords)
+
+    def sample(self, rng: np.random.Generator) -> Draws:
+        return self._named(self.posterior.draw(rng)) if len(self._used) else self._draw_prior(rng)
+
+    def _draw_prior(self, rng: np.random.Generator) -> Draws:
+        size = sum(each.size for each in self.regression.scales.values())
+        return self._named(rng.standard_normal((CHAINS, DRAWS, size)))
+
+    def _changes(self, points: np.ndarray) -> Values:
+        scales = self.regression.scales
+        return {
+            name: at * scales[name] for name, at in kernel.split(self.regression, points).items()
+        }
+
+    def _named(self, points: np.ndarray) -> Draws:
+        values = self._changes(points)
+        values["weight"] += self.regression.weights
+        return {name: Variable(SAMPLE_DIMS + DIMS[name], at) for name, at in values.items()}
+
+    def groups(self, draws: Draws) -> dict[str, Draws]:
+        groups, regression = {"prior": self._draw_prior(np.random.default_rng(0))}, self.regression
+        if not len(self._used):
+            return groups
+        values = {name: draws[name].values for name in regression.scales}
+        values["weight"] = values["weight"] - regression.weights
+        parts = [
+            (at / regression.scales[name]).reshape(CHAINS * DRAWS, -1)
+            for name, at in values.items()
+        ]
+        blocks = np.array_split(np.hstack(parts), 40)
+        logs = np.vstack([self.posterior.log_likelihood(each.T).T for each in blocks])
+        logs = logs.reshape(CHAINS, DRAWS, -1)
+        return groups | {
+            "observed_data": {"known_truth": Variable(("known_item",), regression.truth)},
+            "log_likelihood": {"known_truth": Variable((*SAMPLE_DIMS, "known_item"), logs)},
+        }
+
+    def belief(self, draws: Draws) -> ClassBelief:
+        return self._completed(self.problem, self.crowd, self._chances)
+
+    def predict(self, draws: Draws, problem: Problem, crowd: ClassBelief) -> ClassBelief:
+        if len(self._used):
+            odds = self._log_odds(self.predictors.rows(problem, crowd, self._trusted))
+        else:
+            odds = self.predictors.offset(*self.predictors.base(problem, crowd))
+        return self._completed(problem, crowd, _softmax(odds))
+
+    def _log_odds(self, rows: Rows) -> np.ndarray:
+        return rows.log_odds(self._changes(self.posterior.mode[:, 0]))
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        return _softmax(self._log_odds(self._rows)) if len(self._used) else self._before
+
+    def _completed(self, problem: Problem, crowd: ClassBelief, chances: np.ndarray) -> ClassBelief:
+        """Hold the known items, and give those with no label the fitted items' class shares."""
+        chances, blank = chances.copy(), np.diff(problem.starts) == 0
+        if blank.any():
+            free, truth = self._labelled & ~self.problem.is_known, self.problem.known
+            counts = free @ self._chances + np.bincount(truth[truth >= 0], None, problem.n_classes)
+            # A model with side data may know more of such an item than its prevalence.
+            tilt = (crowd.probabilities[blank] + 1e-12) / (crowd.prevalence + 1e-12)
+            chances[blank] = shares((counts + 1) * (tilt if self.crowd.models_annotators else 1))
+        at = problem.is_known
+        chances[at] = problem.known[at, None] == np.arange(problem.n_classes)
+        return replace(crowd, probabilities=chances, prevalence=chances.mean(axis=0))
+
+    def findings(self) -> Iterator[Finding]:
+        if not len(at := self._known):
+            return
+        truth, names = self.problem.known[at], tuple(self.problem.items[at])
+        if (accuracy := known.contradiction(truth, self._before[at])) is not None:
+            yield Finding(
+                "known_contradicts_crowd",
+                f"The {len(at):,} known items contradict the crowd: it is right on {accuracy:.0%} "
+                f"of them, at a mean confidence of {row_maxima(self._before[at]).mean():.0%}.",
+                Message(
+                    "Check that {known=} has the right items, and means the same by each class. If "
+                    "so, these labels say little of that truth."
+                ),
+                names,
+            )
+        elif len(at) >= ENOUGH_TO_JUDGE and (how := self._how_chosen(truth)):
+            yield Finding(
+                "known_unrepresentative",
+                f"The {len(at):,} known items look as if they were picked {how}, so they teach "
+                "less about the other items.",
+                "Give known items that were picked at random.",
+                names,
+            )
+
+    def _how_chosen(self, truth: np.ndarray) -> str | None:
+        odds, prevalence = self._selection, self._before[self._labelled].mean(axis=0)
+        agreement = row_maxima(shares(self.problem.votes() + 1e-300))
+        # Items that an expert settled because the crowd was split are a fair source of lessons.
+        if agreement[self._known].mean() > agreement[self._labelled].mean():
+            if odds["ease_selection"] > CLEAR_LOG_ODDS:
+                return "for being easy"
+        elif odds["ease_selection"] > 0:
+            return None
+        by_class = odds.get("class_selection", 0) > CLEAR_LOG_ODDS
+        return "by class" if by_class or known.is_one_class_by_choice(truth, prevalence) else None
+
+
+def _softmax(log_odds: np.ndarray) -> np.ndarray:
+    return shares(np.exp(log_odds - row_maxima(log_odds)[:, None]))

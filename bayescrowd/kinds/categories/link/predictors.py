@@ -1,0 +1,144 @@
+"""What the link reads from the labels and the crowd model's belief. Known items play no part."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse, special
+
+from bayescrowd.core.problem import Problem
+from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
+from bayescrowd.kinds.categories.link.model import TERMS, Rows
+
+LEAST_EVIDENCE = -8.0
+MATCHING_SLACK, MATCHING_ITEMS = 0.05, 3.0
+MOST_CLASSES = 20
+"""With more, a few known items say nothing of any one class, so no term is by class."""
+
+
+def crowd_kind(crowd: ClassBelief) -> str:
+    """Which prior weights suit a belief. Those that take labels as independent are far too sure."""
+    if not crowd.models_annotators:
+        return "votes"
+    return "dependent" if "copied" in crowd.extras else "independent"
+
+
+class Predictors:
+    """Holds what is measured on the fitted items, so that new items are read in the same way."""
+
+    def __init__(self, problem: Problem, crowd: ClassBelief, weights: list[float]) -> None:
+        self._problem, self._crowd, self._weights = problem, crowd, weights
+        self.by_class = problem.n_classes <= MOST_CLASSES
+        self.terms = TERMS if self.by_class else TERMS[:3]
+        totals = np.bincount(problem.label, 1 / _counts(problem)[problem.item], problem.n_classes)
+        labelled = np.diff(problem.starts) > 0
+        self._shift = _matching_shift(np.exp(_evidence(problem, crowd)[labelled]), totals)
+
+    def base(self, problem: Problem, crowd: ClassBelief) -> tuple[np.ndarray, np.ndarray]:
+        """The terms `votes` and `evidence`, which are all that count with no known item."""
+        votes = np.log(problem.votes() + 0.5 / problem.n_classes)
+        return votes, _evidence(problem, crowd) + self._shift
+
+    def offset(self, votes: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        return self._weights[0] * votes + self._weights[1] * evidence
+
+    def rows(self, problem: Problem, crowd: ClassBelief, trusted: np.ndarray) -> Rows:
+        """`trusted` has the fitted codes of the annotators who have a weight of their own."""
+        votes, count, size = problem.votes(), _counts(problem)[:, None], problem.n_classes
+        codes = self._problem.annotators.get_indexer(problem.annotators)[problem.annotator]
+        base = self.base(problem, crowd)
+        features = [*base, votes / np.sqrt(count)]
+        if self.by_class:
+            confusion = self._confusion(problem, codes) / np.sqrt(count)
+            confusion = np.maximum(confusion - confusion.max(axis=1)[:, None], LEAST_EVIDENCE)
+            features += [votes / count @ self._rivals.T, confusion - base[1]]
+        has = np.isin(codes, trusted)
+        item = problem.item[has].astype(np.int64)
+        cells = item * size + problem.label[has], trusted.searchsorted(codes[has])
+        voters = sparse.csr_array((count[item, 0] ** -0.5, cells), (votes.size, len(trusted)))
+        spread = np.sqrt(votes / count * size / 2)
+        return Rows(
+            self.offset(*base), np.stack(features, -1), voters, spread, 1.0 * leaders(votes)
+        )
+
+    @cached_property
+    def _rivals(self) -> np.ndarray:
+        """log P(another vote on the item is g | one is k), by k and g."""
+        votes = self._problem.votes().astype(float)
+        return np.log(shares(votes.T @ votes - np.diag(votes.sum(axis=0)) + 1 / votes.shape[1]))
+
+    @cached_property
+    def _tally(self) -> tuple[np.ndarray, np.ndarray]:
+        """The items' probabilities, and their sums by true class, annotator and given class.
+
+        The sums have one pseudo-label a class from the whole crowd's matrix. A stranger has the
+        code -1, and so the last annotator's sums, which hold nothing else.
+        """
+        problem, size = self._problem, self._problem.n_classes
+        chances = special.softmax(self.offset(*self.base(problem, self._crowd)), axis=1).T
+        cells, length = problem.annotator * size + problem.label, (problem.n_annotators + 1) * size
+        sums = np.array([np.bincount(cells, each[problem.item], length) for each in chances])
+        sums = sums.reshape(size, -1, size)
+        return chances, sums + size * shares(sums.sum(axis=1, keepdims=True) + 1 / size)
+
+    def _confusion(self, problem: Problem, codes: np.ndarray) -> np.ndarray:
+        """The log-likelihood of each class under confusion matrices that leave the label out."""
+        found = []
+        for chances, sums in zip(*self._tally, strict=True):
+            own = chances[problem.item] if problem is self._problem else 0
+            ratio = (sums[codes, problem.label] - own) / (sums.sum(axis=1)[codes] - own)
+            found.append(np.bincount(problem.item, np.log(ratio), problem.n_items))
+        return np.column_stack(found)
+
+
+def of_items(rows: Rows, at: np.ndarray) -> Rows:
+    """Some of the items, by position."""
+    size = rows.offset.shape[1]
+    voters = rows.voters[(at[:, None] * size + np.arange(size)).ravel()]
+    return Rows(rows.offset[at], rows.features[at], voters, rows.spread[at], rows.leads[at])
+
+
+def pooled(rows: Rows, truth: np.ndarray) -> tuple[Rows, np.ndarray]:
+    """Make one outcome of the classes that nobody gave an item, so that many cost little."""
+    voted, count = rows.spread > 0, len(truth)
+    outcome = voted * voted.cumsum(axis=1)
+    shape = count, outcome.max() + 1
+    cells = (outcome + shape[1] * np.arange(count)[:, None]).ravel()
+    odds = special.softmax(rows.offset, axis=1).ravel()
+    totals = np.bincount(cells, odds, count * shape[1]) + 1e-100
+    mean = sparse.csr_array(
+        (odds / totals[cells], (cells, np.arange(odds.size))), (totals.size, odds.size)
+    )
+    features, spread, leads = (
+        (mean @ each.reshape(odds.size, *each.shape[2:])).reshape(*shape, *each.shape[2:])
+        for each in (rows.features, rows.spread, rows.leads)
+    )
+    rows = Rows(np.log(totals).reshape(shape), features, mean @ rows.voters, spread, leads)
+    return rows, outcome[np.arange(count), truth]
+
+
+def _counts(problem: Problem) -> np.ndarray:
+    return np.maximum(np.diff(problem.starts), 1)
+
+
+def _evidence(problem: Problem, crowd: ClassBelief) -> np.ndarray:
+    """Over the root of the label count, since an item's labels are not independent."""
+    logs = np.log(crowd.probabilities + 1e-300)
+    return np.maximum(logs / np.sqrt(_counts(problem))[:, None], LEAST_EVIDENCE)
+
+
+def _matching_shift(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Bring each class's summed probability near its summed vote share, by Sinkhorn's iteration.
+
+    A crowd model is poor at telling a shared bias from prevalence. The total of a class with few
+    items is mostly noise, so its constraint is slack.
+    """
+    slack, shift = MATCHING_SLACK + MATCHING_ITEMS / (totals + 1), np.zeros(len(totals))
+    odds = np.asfortranarray(odds)
+    for _ in range(500):
+        reached = 1 / (odds @ np.exp(shift)) @ odds * np.exp(shift)
+        before, shift = shift, (shift + np.log((totals + 1) / (reached + 1))) / (1 + slack)
+        # The odds ignore a common shift, which would otherwise take long to settle.
+        shift -= np.average(shift, weights=slack * (reached + 1))
+        if np.abs(shift - before).max() < 1e-4:
+            break
+    return shift
