@@ -24,7 +24,6 @@ RECOMMENDED: dict[str, GraphModel] = {"categories": Decoys(), "ratings": RatingF
 """The first stage of `aggregate`."""
 ONLINE: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
 """The default of replays and campaigns, which refit as labels arrive and have no link."""
-LINKED = {"ratings"}
 MOST_WHOLE_NUMBER_CLASSES = 20
 CHAINS = 4
 # Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
@@ -107,8 +106,6 @@ def in_two_stages(
     require_whole("seed", seed, 0)
     # First, so that a fault in `known` shows before the wait, and the model has all its classes.
     data, truth = data.with_known(known)
-    if data.kind not in LINKED:
-        return first_stage(model, data, truth)
     return calibrate(first_stage(model, data, None), truth, seed)
 
 
