@@ -1,14 +1,18 @@
-"""Accuracy and calibration on the 11 public sets with gold, beside Crowd-Kit's models."""
+"""Accuracy and calibration on the 34 public sets with gold, beside Crowd-Kit's models.
 
-from functools import partial
+The link's prior is always the one learned without the scored set's family.
+"""
+
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from common import DOCS, WITH_GOLD, for_crowd_kit, load, publish
-from crowdkit import aggregation
+import peers
+from common import DOCS, WITH_GOLD, publish
+from link_categories import SETS, crowd, gold, held_out_prior, link
 
 import bayescrowd as bc
-from bayescrowd.kinds.categories.belief import shares
+from bayescrowd.kinds.categories.belief import ClassBelief, credit, row_maxima, shares
 
 CROWDS = {
     "ordinary": {"crowd": {"ordinary": 1}},
@@ -19,79 +23,159 @@ CROWDS = {
     "20% hard items": {"hard": 0.2},
     "12 classes": {"classes": 12},
 }
+METRICS = ["accuracy", "log_loss", "ece"]
+NONE_KNOWN, ENOUGH_GOLD = np.arange(0), 290
+CHOICES = (
+    "at random",
+    "balanced by class",
+    "most agreed on",
+    "the vote is right",
+    "the vote is right, but for 3",
+    "one class",
+    "one class, but for 3",
+)
 
 
-def with_probabilities(fit: bc.Fit, table: np.ndarray) -> bc.Fit:
+@cache
+def aggregated(name: str) -> tuple[ClassBelief, tuple[str, ...]]:
+    """The first stage's belief, and all the warnings."""
+    fit = bc.aggregate(SETS[name], progress=False)
+    return fit.crowd.belief, fit.warnings
+
+
+def linked(name: str) -> np.ndarray:
+    held_out = link(name, aggregated(name)[0], held_out_prior(name), NONE_KNOWN)
+    return held_out.belief({}).probabilities
+
+
+def smoothed_votes(name: str) -> np.ndarray:
+    return shares(SETS[name].problem().votes() + 0.5 / len(SETS[name].classes))
+
+
+METHODS = {
+    "aggregate": linked,
+    "fit.crowd": lambda name: aggregated(name)[0].probabilities,
+    "HardItems": lambda name: crowd("HardItems", name).probabilities,
+    "votes": smoothed_votes,
+} | {f"CK {peer}": partial(peers.probabilities, peer) for peer in peers.PEERS}
+
+
+def score(method: str, name: str) -> dict[str, float]:
+    if (table := METHODS[method](name)) is None:
+        return {}
+    return ClassBelief(probabilities=table, prevalence=table.mean(axis=0)).scores(*gold(name))
+
+
+def real() -> None:
+    found = {each: pd.DataFrame([score(each, n) for n in SETS], SETS, METRICS) for each in METHODS}
+    rows = {}
+    for method, table in found.items():
+        gap = (table["accuracy"] - found["votes"]["accuracy"]).dropna()
+        rows[method] = {
+            "sets": len(gap),
+            **table.mean().set_axis(["accuracy", "log loss", "ECE"]),
+            "aggregate's accuracy there": found["aggregate"]["accuracy"][gap.index].mean(),
+            "first 11": table["accuracy"][WITH_GOLD].mean(skipna=False),
+            "sets 2 points below the vote": (gap < -0.02).sum(),
+            "worst gap": gap.min(),
+        }
+    publish(
+        "consensus", pd.DataFrame(rows).T, {"sets": ".0f", "sets 2 points below the vote": ".0f"}
+    )
+    cell = "{accuracy:.3f} / {log_loss:.2f}".format
+    by_set = {
+        method: {name: cell(**row) for name, row in table.dropna().iterrows()}
+        for method, table in found.items()
+    }
+    publish("consensus by set", pd.DataFrame(by_set))
+    warned = {name: each[0].split(". ")[0] for name in SETS if (each := aggregated(name)[1])}
+    warned["**sets with a warning**"] = f"{len(warned)} of {len(SETS)}"
+    publish("consensus warnings", pd.Series(warned).to_frame("warning"))
+    shown = ("aggregate", "fit.crowd", "votes", "CK DawidSkene")
+    figure = bc.plots.calibration({method: pooled(method) for method in shown})
+    figure.savefig(DOCS / "images" / "reliability.png", dpi=110)
+
+
+def pooled(method: str) -> bc.Fit:
+    """All the sets' items as one fit, in which class 0 stands for each item's consensus."""
+    tables = [(METHODS[method](name)[gold(name)[0]], gold(name)[1]) for name in SETS]
+    confidence = np.concatenate([row_maxima(table) for table, _ in tables])
+    chance = np.concatenate([credit(*each) for each in tables])
+    wrong = pd.Series(np.random.default_rng(0).random(len(chance)) >= chance, dtype=int)
+    size = max(len(data.classes) for data in SETS.values())
+    empty = pd.DataFrame(columns=["item", "annotator", "label"])
+    data = bc.Annotations(empty, gold=wrong, classes=range(size), items=wrong.index)
+    fit, rest = bc.VoteDistribution().fit(data), (1 - confidence) / (size - 1)
+    table = np.column_stack([confidence, *[rest] * (size - 1)])
     fit.idata["belief"]["probabilities"].values[:] = table
     return fit
 
 
-def peer(model: type, data: bc.Annotations) -> bc.Fit:
-    """A Crowd-Kit model at its defaults, put in a Fit so that the same code scores it."""
-    found = model().fit_predict_proba(for_crowd_kit(data))
-    table = found.reindex(index=data.items, columns=data.classes).fillna(0).to_numpy(dtype=float)
-    votes = bc.VoteDistribution().fit(data)
-    return with_probabilities(votes, shares(table))
+def choose(name: str, how: str, count: int, seed: int) -> np.ndarray:
+    """Positions among the gold items."""
+    order = np.random.default_rng(seed).permutation(len(gold(name)[0]))
+    at, truth = (each[order] for each in gold(name))
+    votes = smoothed_votes(name)[at]
+    rank = np.zeros(len(at))
+    if how == "balanced by class":
+        rank = pd.Series(truth).groupby(truth).cumcount().to_numpy()
+    elif how == "most agreed on":
+        rank = -row_maxima(votes)
+    elif how != "at random":
+        odd = truth != truth[0] if how.startswith("one class") else credit(votes, truth) < 1
+        rank = np.where(odd & (odd.cumsum() <= 3 * how.endswith("for 3")), -1, odd)
+        count = min(count, (~odd).sum() // 2)
+    return order[np.argsort(rank, kind="stable")[:count]]
 
 
-METHODS = {
-    "aggregate": partial(bc.aggregate, progress=False),
-    "HardItems fit": bc.HardItems().fit,
-    "IBCC fit": bc.IBCC().fit,
-    "CBCC fit": bc.CBCC().fit,
-    "vote shares": bc.VoteDistribution().fit,
-    "CK Dawid-Skene": partial(peer, aggregation.DawidSkene),
-    "CK one-coin": partial(peer, aggregation.OneCoinDawidSkene),
-}
+def with_known(how: str, count: int, repeats: int, least_gold: int = ENOUGH_GOLD) -> dict:
+    """Scores on the other gold items, and their changes from having none known."""
+    rows = []
+    for name in (name for name in SETS if len(gold(name)[0]) >= least_gold):
+        model = name, aggregated(name)[0], held_out_prior(name)
+        plain = link(*model, NONE_KNOWN).belief({})
+        for seed in range(repeats):
+            some = choose(name, how, count, seed)
+            taught, rest = link(*model, some), [np.delete(each, some) for each in gold(name)]
+            after, before = (pd.Series(b.scores(*rest)) for b in (taught.belief({}), plain))
+            change = (after - before).add_suffix(" change")
+            rows.append({"set": name, **after, **change, "warns": any(taught.findings())})
+    by_set = pd.DataFrame(rows).groupby("set").mean()
+    means = by_set.mean().rename(lambda name: name.replace("_", " ").replace("ece", "ECE"))
+    return {
+        "sets": len(by_set),
+        **means[["accuracy", "log loss", "ECE", "accuracy change", "log loss change"]],
+        "worst set's accuracy change": by_set["accuracy change"].min(),
+        "share with a finding": means["warns"],
+    }
 
 
-def pooled(fits: list[bc.Fit]) -> bc.Fit:
-    """All the sets' items as one fit, in which class 0 stands for each item's consensus."""
-    confidence = pd.concat([f.consensus["confidence"][f.data.gold.index] for f in fits])
-    right = pd.concat([f.consensus["label"][f.data.gold.index] == f.data.gold for f in fits])
-    classes = range(max(len(fit.data.classes) for fit in fits))
-    data = bc.Annotations(
-        pd.DataFrame(columns=["item", "annotator", "label"]),
-        gold=1 - right.reset_index(drop=True).astype(int),
-        classes=classes,
-        items=range(len(right)),
-    )
-    rest = (1 - confidence) / (len(classes) - 1)
-    table = pd.concat([confidence, *[rest] * (len(classes) - 1)], axis=1).to_numpy()
-    votes = bc.VoteDistribution().fit(data)
-    return with_probabilities(votes, table)
-
-
-def real() -> None:
-    fits = {name: [method(load(each)) for each in WITH_GOLD] for name, method in METHODS.items()}
-    scores = {name: pd.DataFrame(map(bc.evaluate, own), WITH_GOLD) for name, own in fits.items()}
-    for metric in ("accuracy", "log_loss", "ece"):
-        table = pd.DataFrame({name: each[metric] for name, each in scores.items()})
-        table.loc["**mean**"] = table.mean()
-        publish(metric, table)
-    shown = ("aggregate", "IBCC fit", "vote shares", "CK Dawid-Skene")
-    figure = bc.plots.calibration({name: pooled(fits[name]) for name in shown})
-    figure.savefig(DOCS / "images" / "reliability.png", dpi=110)
+def known_items() -> None:
+    curve = {n: with_known("at random", n, 10 if n == 100 else 3) for n in (0, 10, 30, 100, 200)}
+    curve[300] = with_known("at random", 300, 3, least_gold=400)
+    publish("known items", pd.DataFrame(curve).T, {"sets": ".0f"})
+    chosen = pd.DataFrame({how: with_known(how, 100, 3) for how in CHOICES}).T
+    publish("chosen known items", chosen.iloc[:, 4:])
 
 
 def simulated() -> None:
-    rows = {}
+    def fits(data: bc.Annotations) -> dict[str, bc.Fit]:
+        fit = bc.aggregate(data, progress=False)
+        others = {"IBCC": bc.IBCC().fit(data), "vote shares": bc.VoteDistribution().fit(data)}
+        return {"aggregate": fit, "fit.crowd": fit.crowd} | others
+
+    rows, cell = {}, "{accuracy:.3f} / {log_loss:.3f} / {ece:.3f}".format
     for name, settings in CROWDS.items():
-        sets = [
-            bc.datasets.simulate_categories(600, 30, 5, seed=seed, **settings).data
-            for seed in range(3)
-        ]
-        means = {
-            method: sum(bc.evaluate(METHODS[method](data)) for data in sets) / len(sets)
-            for method in ("aggregate", "HardItems fit", "IBCC fit", "vote shares")
-        }
+        simulate = partial(bc.datasets.simulate_categories, 600, 30, 5, **settings)
+        runs = [fits(simulate(seed=seed).data) for seed in range(3)]
         rows[name] = {
-            method: "{accuracy:.3f} / {log_loss:.3f} / {ece:.3f}".format(**mean)
-            for method, mean in means.items()
+            method: cell(**sum(bc.evaluate(run[method]) for run in runs) / len(runs))
+            for method in runs[0]
         }
     publish("simulated", pd.DataFrame(rows).T)
 
 
 if __name__ == "__main__":
     real()
+    known_items()
     simulated()

@@ -27,9 +27,11 @@ def selection_log_odds(votes: np.ndarray, chances: np.ndarray, at: np.ndarray) -
     return {name: SELECTION_LOG_ODDS + _log_bayes_factor(each, at) for name, each in traits.items()}
 
 
-def is_one_class_by_choice(truth: np.ndarray, prevalence: np.ndarray) -> bool:
-    # The link's prevalence is drawn towards even shares, so allow that it is too low.
-    return not np.ptp(truth) and ((1 + prevalence[truth[0]]) / 2) ** len(truth) < UNLIKELY
+def is_lopsided(truth: np.ndarray, prevalence: np.ndarray) -> bool:
+    """Whether one class has far more of them than its share, even if the crowd has that too low."""
+    counts = np.bincount(truth, minlength=len(prevalence))
+    share = (1 + prevalence[counts == counts.max()].max()) / 2
+    return bool(special.bdtrc(counts.max() - 1, len(truth), share) < UNLIKELY)
 
 
 def contradiction(truth: np.ndarray, chances: np.ndarray) -> float | None:

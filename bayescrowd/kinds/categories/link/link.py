@@ -53,10 +53,16 @@ class ClassLink(Link[ClassBelief]):
         self._before = _softmax(predictors.offset(*predictors.base(problem, crowd)))
         self._labelled = np.diff(problem.starts) > 0
         self._known = at = np.flatnonzero(problem.is_known & self._labelled)
-        learns = len(at) and known.can_teach(
-            problem.known[at], problem.votes()[at], self._before[at]
-        )
-        self._used = at if learns else at[:0]
+        self._used = at if len(at) and self._learns(problem.known[at]) else at[:0]
+
+    def _learns(self, truth: np.ndarray) -> bool:
+        votes, chances = self.problem.votes()[self._known], self._before[self._known]
+        return known.can_teach(truth, votes, chances) and not self._is_mostly_one_class(truth)
+
+    def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
+        """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
+        is_lopsided = known.is_lopsided(truth, self._before[self._labelled].mean(axis=0))
+        return is_lopsided and self._selection.get("class_selection", 1) > 0
 
     @cached_property
     def _trusted(self) -> np.ndarray:
@@ -210,16 +216,14 @@ class ClassLink(Link[ClassBelief]):
             )
 
     def _how_chosen(self, truth: np.ndarray) -> str | None:
-        odds, prevalence = self._selection, self._before[self._labelled].mean(axis=0)
-        agreement = row_maxima(shares(self.problem.votes() + 1e-300))
-        # Items that an expert settled because the crowd was split are a fair source of lessons.
-        if agreement[self._known].mean() > agreement[self._labelled].mean():
-            if odds["ease_selection"] > CLEAR_LOG_ODDS:
-                return "for being easy"
-        elif odds["ease_selection"] > 0:
-            return None
-        by_class = odds.get("class_selection", 0) > CLEAR_LOG_ODDS
-        return "by class" if by_class or known.is_one_class_by_choice(truth, prevalence) else None
+        odds, agreement = self._selection, row_maxima(shares(self.problem.votes() + 1e-300))
+        is_easier = agreement[self._known].mean() > agreement[self._labelled].mean()
+        if is_easier and odds["ease_selection"] > CLEAR_LOG_ODDS:
+            return "for being easy"
+        # Items that were settled because the crowd was split have another mix of classes too.
+        are_split = not is_easier and odds["ease_selection"] > 0
+        by_class = odds.get("class_selection", 0) > CLEAR_LOG_ODDS and not are_split
+        return "by class" if by_class or self._is_mostly_one_class(truth) else None
 
 
 def _softmax(log_odds: np.ndarray) -> np.ndarray:
