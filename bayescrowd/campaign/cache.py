@@ -12,7 +12,14 @@ from bayescrowd.campaign.file import CampaignFile
 from bayescrowd.campaign.ledger import Ledger
 from bayescrowd.campaign.live import LiveFit
 from bayescrowd.campaign.members import Members, listed, written_id
-from bayescrowd.campaign.settings import CODE, NAMES, Settings, label_kind, refuse_contradictions
+from bayescrowd.campaign.settings import (
+    CODE,
+    NAMES,
+    Settings,
+    label_kind,
+    meanings,
+    refuse_contradictions,
+)
 from bayescrowd.campaign.setup import Setup
 from bayescrowd.campaign.snapshot import Snapshot, rehearse
 from bayescrowd.errors import some
@@ -27,7 +34,7 @@ class CampaignCache:
     ) -> None:
         self.file = CampaignFile(path)
         self.lock = RLock()
-        self._own: dict[str, tuple[str, Any]] = {}
+        self._own: dict[str, list[tuple[str, Any]]] = {}
         self._setup: Setup | None = None
         self._live: LiveFit | None = None
         item_names = [] if items is None else listed(items, "item")
@@ -78,9 +85,8 @@ class CampaignCache:
     def hold_code(self, given: Mapping[str, Any]) -> None:
         """Keep the user's own objects among some settings, since the file cannot."""
         for name in CODE:
-            text = specs.written(given.get(name))
-            if isinstance(specs.restored(text), specs.OwnCode):
-                self._own[name], self._setup = (text, given[name]), None
+            if isinstance(specs.restored(specs.written(given.get(name))), specs.OwnCode):
+                self._own[name], self._setup = meanings(name, given[name]), None
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[tuple[Ledger, Setup]]:

@@ -25,7 +25,7 @@ _ABOUT_PAIR = """SELECT
     (SELECT cost FROM requests WHERE item = :item AND annotator = :annotator)"""
 
 # A user's own model, strategy or rule, by setting: how it is written, and the object itself.
-type OwnObjects = Mapping[str, tuple[str, Any]]
+type OwnObjects = Mapping[str, list[tuple[str, Any]]]
 
 
 class Ledger:
@@ -52,7 +52,10 @@ class Ledger:
         except (LookupError, ValueError, TypeError, AttributeError) as error:
             raise self._file.damaged(f"its settings or members cannot be read: {error}") from error
         passed = {
-            name: value for name, (text, value) in own.items() if specs.same(text, stored[name])
+            name: value
+            for name, meanings in own.items()
+            for text, value in meanings
+            if specs.same(text, stored[name])
         }
         return Setup(self.revision, replace(settings, **passed), *members)
 

@@ -17,6 +17,7 @@ from bayescrowd.core.kind import Kind
 from bayescrowd.errors import plain, require_whole
 from bayescrowd.kinds.categories.kind import Categories
 from bayescrowd.kinds.ratings.kind import Ratings
+from bayescrowd.modelling.base import Model
 from bayescrowd.recommended import model_for
 from bayescrowd.storage import specs
 
@@ -128,6 +129,15 @@ def _tidy(name: str, value: Any, blank: Annotations) -> Any:
     return value
 
 
+def meanings(name: str, value: Any) -> list[tuple[str, Any]]:
+    """What a keyword may stand for in a file, each with its text.
+
+    A file from before the default priors adapted to the data states the ones that it had.
+    """
+    fixed = [value.with_fixed_priors()] if name == "model" and isinstance(value, Model) else []
+    return [(specs.written(each), each) for each in (*fixed, value)]
+
+
 def refuse_contradictions(
     given: Mapping[str, Any], stored: Mapping[str, str], blank: Annotations
 ) -> None:
@@ -138,7 +148,7 @@ def refuse_contradictions(
             # More prices and known items may have come since the line was first run.
             agrees = value.items() <= held.items()
         else:
-            agrees = specs.same(specs.written(value), stored[name])
+            agrees = any(specs.same(text, stored[name]) for text, _ in meanings(name, value))
         if not agrees:
             remedy = (
                 "start a campaign in another file"

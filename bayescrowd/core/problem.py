@@ -26,6 +26,8 @@ class Problem:
         One entry an item: a class code or -1; a true value or NaN.
     side
         The other columns of the annotations, the items and the annotators.
+    reference
+        Other labels to scale a prior to, such as those of the fit that is to predict these.
     """
 
     kind: Any
@@ -36,6 +38,12 @@ class Problem:
     label: np.ndarray
     known: np.ndarray
     side: SideData = field(default_factory=SideData)
+    reference: "Problem | None" = None
+
+    @property
+    def scaled_to(self) -> "Problem":
+        """The labels that a prior which follows the data is read from."""
+        return self.reference or self
 
     @property
     def n_items(self) -> int:

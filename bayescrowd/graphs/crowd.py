@@ -41,6 +41,7 @@ class Crowd:
 
         self._problem, self._model = problem, pm.modelcontext(None)
         self._readers: list[tuple[Tensor, Reader, bool]] = []
+        self._constants: dict[Reader, Any] = {}
         self._covariates: list[Tensor] = []
         self._typical_rows: Tensor = None
         self.items, self.annotators = problem.items, problem.annotators
@@ -155,6 +156,18 @@ class Crowd:
         tensor = pm.Data(name, values.astype(float) if is_wide else values, dims=dims)
         self._readers.append((tensor, read, is_units))
         return tensor
+
+    def constant(self, read: Reader) -> Any:
+        """A value that is read from the labels and built into the graph, such as a scaled prior.
+
+        As `pm.Data` above a free variable, it would make PyMC's predictive sampling warn.
+        """
+        self._constants[read] = read(self._problem)
+        return self._constants[read]
+
+    def suits(self, problem: Problem) -> bool:
+        """Whether a graph built for other labels would have the same constants."""
+        return all(np.array_equal(read(problem), at) for read, at in self._constants.items())
 
     def load(self, problem: Problem, fitted: Problem | None = None) -> None:
         """Put other annotations in the graph, in their own units or those of `fitted`."""

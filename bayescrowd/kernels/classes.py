@@ -45,6 +45,12 @@ def _cell(annotator: ndarray, label: ndarray, row: int, size: int) -> np.uint64:
 
 
 @compiled
+def _run(stratum: ndarray | None, item: int, size: int) -> np.uint64:
+    """Where an item's stratum starts, in flat counts by stratum and class."""
+    return np.uint64(0 if stratum is None else stratum[item] * size)
+
+
+@compiled
 def _bank(weights: ndarray, logs: ndarray, first: bool) -> None:
     """Move the running product into `logs`."""
     for k in range(len(weights)):
@@ -87,6 +93,7 @@ def expect(
     annotator: ndarray,
     label: ndarray,
     known: ndarray,
+    stratum: ndarray | None,
     prior: ndarray,
     confusion: ndarray | None,
     probabilities: ndarray,
@@ -95,14 +102,15 @@ def expect(
 ) -> None:
     """The E step; with no `confusion`, the vote shares stand in for it.
 
-    `prior` has one row an item, or one for all. Fills each item's class probabilities, the
-    expected counts by annotator, true class and given class, and the expected items in each class.
+    `prior` has one row an item, one a `stratum`, or one for all. Fills each item's class
+    probabilities, the expected counts by annotator, true class and given class, and the expected
+    items in each class. Those `totals` are flat, with a run for each stratum.
     """
     size = len(classes)
     chances, tally = np.empty(counts.size), np.zeros(counts.size)
     if confusion is not None:
         _swap_classes(confusion, chances.reshape(counts.shape), FLOOR)
-    weights, logs, sums = np.empty(size), np.empty(size), np.zeros(size)
+    weights, logs, sums = np.empty(size), np.empty(size), np.zeros(len(totals))
     for item in range(len(known)):
         start, end = starts[item], starts[item + 1]
         if known[item] >= 0:
@@ -114,7 +122,7 @@ def expect(
             for row in range(start, end):
                 weights[label[row]] += 1.0
         else:
-            own = np.uint64(min(item, len(prior) - 1))
+            own = np.uint64(min(item, len(prior) - 1) if stratum is None else stratum[item])
             for k in range(size):
                 weights[k] = prior[own, k]
             for block in range(start, end, BLOCK):
@@ -133,11 +141,12 @@ def expect(
                 tally[cell + np.uint64(k)] += weights[k]
         # An item with no label says nothing of prevalence, and counting it would slow EM down.
         informative = end > start or known[item] >= 0
+        run = _run(stratum, item, size)
         for k in range(size):
-            sums[k] += weights[k] * informative
+            sums[run + np.uint64(k)] += weights[k] * informative
             probabilities[item, k] = weights[k]
     _swap_classes(tally.reshape(counts.shape), counts, 0.0)
-    for k in range(size):
+    for k in range(len(totals)):
         totals[k] = sums[k]
 
 
@@ -178,6 +187,7 @@ def resample(
     annotator: ndarray,
     label: ndarray,
     known: ndarray,
+    stratum: ndarray | None,
     class_prior: ndarray,
     item_prior: ndarray | None,
     prior: ndarray,
@@ -192,6 +202,7 @@ def resample(
     The confusion matrices are integrated out under their Dirichlet priors, and so is prevalence
     unless each item has its own prior. `counts` and `class_counts` follow `truth`. An item's rows
     must be sorted by annotator and label, so that one person's repeats reinforce each other.
+    `class_prior` and `class_counts` are flat, with a run for each stratum.
     """
     size = len(classes)
     cells, row_totals = np.empty(counts.size), np.zeros(len(counts) * size)
@@ -207,9 +218,11 @@ def resample(
             if known[item] >= 0:
                 continue
             start, end, before = starts[item], starts[item + 1], truth[item]
+            run = _run(stratum, item, size)
             for k in range(size):
                 if item_prior is None:
-                    weights[k] = class_prior[k] + (class_counts[k] - (k == before))
+                    at = run + np.uint64(k)
+                    weights[k] = class_prior[at] + (class_counts[at] - (k == before))
                 else:
                     weights[k] = item_prior[item, k]
             # The item's own labels stay in the counts. Under its present class, each is divided
@@ -236,7 +249,7 @@ def resample(
             truth[item] = after = choose(weights, size, uniforms[sweep, item])
             if after != before:
                 for moved, change in ((np.int64(before), -1.0), (np.int64(after), 1.0)):
-                    class_counts[moved] += change
+                    class_counts[run + np.uint64(moved)] += change
                     for row in range(start, end):
                         counts[annotator[row], moved, label[row]] += change
                         cells[_cell(annotator, label, row, size) + np.uint64(moved)] += change

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
@@ -59,6 +59,10 @@ class Model(ABC):
     def priors(self, data: Annotations | None = None) -> dict[str, str]:
         """Each variable's prior, as text."""
         return {}
+
+    def with_fixed_priors(self) -> Self:
+        """The same model, with any default prior that adapts to the data at its usual value."""
+        return self
 
     def __repr__(self) -> str:
         return f"{self.name}()"

@@ -11,8 +11,8 @@ from bayescrowd.modelling.class_prior import ClassPrior
 class ClassDraws:
     """Items' current classes. They start near the votes, which keeps them from permuting."""
 
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self._problem, self._rng = problem, rng
+    def __init__(self, problem: Problem, class_prior: ClassPrior, rng: np.random.Generator) -> None:
+        self._problem, self._class_prior, self._rng = problem, class_prior, rng
         self.probabilities = shares(problem.votes() ** 2 + 1e-9)
         self.probabilities[problem.is_known] = np.eye(problem.n_classes)[
             problem.known[problem.is_known]
@@ -26,19 +26,22 @@ class ClassDraws:
         rows = problem.annotator.astype(np.int64) * size + self.truth[problem.item]
         counts = np.bincount(rows * size + problem.label, minlength=problem.n_annotators * size**2)
         self.counts = counts.reshape(-1, size, size).astype(float)
-        self.class_counts = np.bincount(self.truth, minlength=size).astype(float)
+        stratum, like = self._class_prior.stratum, self._class_prior.counts
+        cells = self.truth if stratum is None else stratum * size + self.truth
+        self.class_counts = np.bincount(cells, minlength=like.size).reshape(like.shape) * 1.0
 
-    def resample(self, class_prior: ClassPrior, prior: np.ndarray, sweeps: int) -> None:
-        """Collapsed Gibbs sweeps, under a prior for the classes and counts for the matrices."""
+    def resample(self, prior: np.ndarray, sweeps: int) -> None:
+        """Collapsed Gibbs sweeps, under prior counts for the matrices."""
         kernel.resample(
             *kernel.rows(self._problem),
-            class_prior.counts,
-            class_prior.by_item,
+            self._class_prior.stratum,
+            self._class_prior.counts.ravel(),
+            self._class_prior.by_item,
             prior,
             self._rng.random((sweeps, self._problem.n_items)),
             self.truth,
             self.counts,
-            self.class_counts,
+            self.class_counts.ravel(),
             self.probabilities,
         )
 

@@ -13,19 +13,26 @@ from bayescrowd.modelling.categorical import CategoricalModel
 
 
 class ClassPrior(NamedTuple):
-    """For a kernel: Dirichlet counts for `prevalence`, or else each item's own probabilities."""
+    """For a kernel: Dirichlet counts for `prevalence`, or else each item's own probabilities.
+
+    If each item has a `stratum`, the counts have a row for each, and `weights` are their sizes.
+    """
 
     counts: np.ndarray
-    by_item: np.ndarray | None
-    overall: np.ndarray | None
+    by_item: np.ndarray | None = None
+    overall: np.ndarray | None = None
+    stratum: np.ndarray | None = None
+    weights: np.ndarray | None = None
 
     def prevalence(self, learned: np.ndarray) -> np.ndarray:
         """What the trace reports."""
+        if self.weights is not None:
+            return self.weights @ learned
         return learned if self.overall is None else self.overall
 
     def table(self, learned: np.ndarray) -> np.ndarray:
-        """One row an item, or one row for all."""
-        return learned[None] if self.by_item is None else self.by_item
+        """One row an item, one a stratum, or one for all."""
+        return learned.reshape(-1, learned.shape[-1]) if self.by_item is None else self.by_item
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +68,7 @@ class ClassPriorModel(CategoricalModel):
         """The same prior, for a kernel."""
         counts = priors.prevalence_counts(self.prevalence, problem.classes)
         if not self.item_prior:
-            return ClassPrior(counts, None, None)
+            return ClassPrior(counts)
         table = priors.item_prior_table(self.item_prior, problem)
         return ClassPrior(counts, table, table.mean(axis=0))
 

@@ -9,7 +9,8 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
 from bayescrowd.kernels import classes as kernel
 from bayescrowd.kinds.categories.belief import MATRIX_DIMS, ClassBelief, expected_accuracy, shares
-from bayescrowd.modelling.confusion import ConfusionModel
+from bayescrowd.modelling.class_prior import ClassPrior
+from bayescrowd.modelling.confusion import STRATUM_DIMS, ConfusionModel
 
 
 def standard_parameters(prevalence: np.ndarray, confusion: np.ndarray) -> dict[str, Variable]:
@@ -19,6 +20,14 @@ def standard_parameters(prevalence: np.ndarray, confusion: np.ndarray) -> dict[s
         "confusion": Variable(MATRIX_DIMS, confusion),
         "accuracy": Variable(("annotator",), expected_accuracy(prevalence, confusion)),
     }
+
+
+def confusion_parameters(
+    class_prior: ClassPrior, learned: np.ndarray, confusion: np.ndarray
+) -> dict[str, Variable]:
+    """The standard variables, and the prevalence of any strata."""
+    strata = {"stratum_prevalence": Variable(STRATUM_DIMS, learned)} if learned.ndim > 1 else {}
+    return strata | standard_parameters(class_prior.prevalence(learned), confusion)
 
 
 def class_belief(
@@ -54,11 +63,11 @@ class ConfusionSolver(Solver):
         self.prior = prior = model.counts(problem)
         self._known = problem.known
         self._probabilities = np.empty((problem.n_items, problem.n_classes))
-        self._state = np.empty(prior.confusion.size + problem.n_classes)
+        self._state = np.empty(prior.confusion.size + self.class_prior.counts.size)
         self._counts = self._state[: prior.confusion.size].reshape(prior.confusion.shape)
         self._totals = self._state[prior.confusion.size :]
         self._longest_step = 2.0
-        self._expect(problem, self.class_prior.counts[None], None)
+        self._expect(problem, np.atleast_2d(self.class_prior.counts), None)
         self.begin(self._counts)
         self.sweep(problem)
 
@@ -74,13 +83,15 @@ class ConfusionSolver(Solver):
         return {}
 
     def class_weights(self, prevalence: np.ndarray, problem: Problem) -> np.ndarray:
-        """The prior weights of the classes, by item or in one row for all."""
+        """The prior weights of the classes, by item, by stratum or in one row for all."""
         return self.class_prior.table(prevalence)
 
     def sweep(self, problem: Problem) -> bool:
-        prevalence = self.class_prior.prevalence(shares(self._totals + self.class_prior.counts))
+        pseudo_counts = self.class_prior.counts
+        self._learned = shares(self._totals.reshape(pseudo_counts.shape) + pseudo_counts)
+        prevalence = self.class_prior.prevalence(self._learned)
         confusion, self._weights = self.maximise(self._counts)
-        self._class_weights = self.class_weights(prevalence, problem)
+        self._class_weights = self.class_weights(self._learned, problem)
         before = self._state.copy()
         self._expect(problem, self._class_weights, self._weights)
         self.belief = class_belief(self._probabilities, prevalence, confusion, **self.extras())
@@ -89,7 +100,7 @@ class ConfusionSolver(Solver):
 
     def _expect(self, problem: Problem, prior: np.ndarray, weights: np.ndarray | None) -> None:
         outputs = self._probabilities, self._counts, self._totals
-        kernel.expect(*kernel.rows(problem), prior, weights, *outputs)
+        kernel.expect(*kernel.rows(problem), self.class_prior.stratum, prior, weights, *outputs)
 
     def accelerated_sweep(self, problem: Problem) -> bool:
         """Two sweeps, an extrapolation, and a third (SQUAREM; Varadhan and Roland 2008)."""
@@ -110,17 +121,19 @@ class ConfusionSolver(Solver):
         return False
 
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
+        stratum = 0 if self.class_prior.stratum is None else int(self.class_prior.stratum[item])
+        row = stratum if self.class_prior.by_item is None else item
         kernel.add_label(
             annotators,
             labels,
             self._known[item],
-            self._class_weights[item % len(self._class_weights)],
+            self._class_weights[row],
             self._weights,
             self._probabilities[item],
             self._counts,
-            self._totals,
+            self._totals[stratum * len(self._counts[0]) :] if stratum else self._totals,
         )
 
     def parameters(self) -> dict[str, Variable]:
         assert self.belief.confusion is not None
-        return standard_parameters(self.belief.prevalence, self.belief.confusion)
+        return confusion_parameters(self.class_prior, self._learned, self.belief.confusion)

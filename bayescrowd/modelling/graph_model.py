@@ -77,13 +77,14 @@ class GraphModel(Model):
         return self.solver_maker()(problem)
 
     def solver_maker(self) -> SolverMaker:
-        graph = None
+        graph: Graph | None = None
 
         def make(problem: Problem) -> Solver:
             nonlocal graph
             if (solver := self.kernel_solver(problem)) is not None:
                 return solver
-            graph = graph or self.graph(problem)
+            if graph is None or not graph.crowd.suits(problem):
+                graph = self.graph(problem)
             return _graph_solver(graph, problem)
 
         return make
@@ -112,7 +113,8 @@ class GraphModel(Model):
             {"item": range(len(people)), "annotator": people, "label": [label] * len(people)}
         )
         problem = Annotations(frame, **declared).problem()
-        return prior_texts(self.graph(replace(problem, side=AnySideData(size=len(people)))))
+        side, no_labels = AnySideData(size=len(people)), problem.take(np.arange(0))
+        return prior_texts(self.graph(replace(problem, side=side, reference=no_labels)))
 
     def __str__(self) -> str:
         classes = self._example_labels().get("classes")

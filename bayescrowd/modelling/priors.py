@@ -173,10 +173,10 @@ def frozen_annotators(priors: Mapping[Any, ConfusionLike] | Pairs) -> Pairs:
 
 
 def confusion_counts(
-    shared: ConfusionPrior, own: Pairs, annotators: pd.Index, classes: pd.Index
+    shared: np.ndarray, own: Pairs, annotators: pd.Index, classes: pd.Index
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every annotator's prior counts, and whether each has a prior of their own."""
-    counts = np.tile(shared.counts(classes), (len(annotators), 1, 1))
+    counts = np.tile(shared, (len(annotators), 1, 1))
     has_own = np.zeros(len(annotators), bool)
     if own:
         named = positions(annotators, [name for name, _ in own], "The model's annotators=")

@@ -75,6 +75,9 @@ def stored_model(saved: SavedModel, given: Any, path: object) -> Any:
     """The model that the user gave, if it is the one that was saved; or else the best there is."""
     if given is None:
         return _built_in(saved) or saved
+    # A file from before the default priors adapted to the data states the ones that it had.
+    if saved.settings.get("prevalence") is not None:
+        given = given.with_fixed_priors()
     before, now = saved.record, model_record(given)
     if now["name"] != before["name"]:
         raise ValueError(

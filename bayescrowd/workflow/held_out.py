@@ -1,6 +1,7 @@
 """Carry a fit's parameters over to labels that it has not seen, with no refit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -31,6 +32,7 @@ class HeldOutGraph:
         from bayescrowd.graphs.graph import require_kept
 
         self._posterior = posterior = fit.posterior
+        problem = replace(problem, reference=fit.problem)
         self.graph = graph = fit.model.graph(problem)
         graph.load(problem, fit.problem)
         self._sizes = {dim: len(names) for dim, names in graph.coords().items()}

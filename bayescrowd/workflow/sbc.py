@@ -107,10 +107,11 @@ def uniformity(ranks: pd.DataFrame) -> pd.Series:
 def _fixed_design(model: GraphModel, known: int) -> tuple[GraphModel, Problem]:
     sizes = (ITEMS, ANNOTATORS, LABELS_PER_ITEM)
     is_known = np.arange(ITEMS) < known
+    # A prior that follows the labels is a prior only while what it is scaled to stays fixed.
     if model.kind == "categories":
         design = simulate_categories(*sizes).data.problem()
-        return model, replace(design, known=np.where(is_known, 0, -1).astype(design.known.dtype))
-    # Priors are stated in units that follow the ratings. Only with fixed units are they priors.
+        codes = np.where(is_known, 0, -1).astype(design.known.dtype)
+        return model, replace(design, known=codes, reference=design)
     model = copy(model)
     object.__setattr__(model, "units", lambda problem: Units(0.0, 1.0, 0.0))
     design = simulate_ratings(*sizes, scale=(-3, 3)).data.problem()

@@ -118,7 +118,7 @@ class _CBCCChain(IBCCChain):
             communities.membership = communities.membership[:, communities.order]
             self.matrix_prior = communities.priors[np.argsort(communities.order)[group]]
             self.matrix_prior[own] = self.prior.confusion[own]
-            self.classes.resample(self.class_prior, self.matrix_prior, 1)
+            self.classes.resample(self.matrix_prior, 1)
 
     def parameters(self) -> dict[str, Variable]:
         return super().parameters() | self._communities.parameters()

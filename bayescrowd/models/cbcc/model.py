@@ -1,7 +1,6 @@
 """CBCC's priors and graph."""
 
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,7 +11,6 @@ from bayescrowd.kinds.categories.belief import MATRIX_DIMS
 from bayescrowd.modelling.confusion import ConfusionModel
 from bayescrowd.modelling.priors import (
     PAPER_CONFUSION,
-    ConfusionLike,
     ConfusionPrior,
     require_positive,
 )
@@ -51,9 +49,10 @@ class CBCC(ConfusionModel):
         Confusion priors for some annotators, by name. They stand outside the communities.
     """
 
-    confusion: ConfusionLike = field(default_factory=partial(ConfusionPrior, 60.0, 20.0))
     communities: int = 2
     strength: float = 10.0
+
+    usual_confusion = ConfusionPrior(60.0, 20.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,7 +11,11 @@ from bayescrowd.inference.gibbs import Chain
 from bayescrowd.kinds.categories.belief import draw_dirichlet, shares
 from bayescrowd.modelling.class_draws import ClassDraws, sweeps_per_draw
 from bayescrowd.modelling.confusion import ConfusionModel
-from bayescrowd.modelling.confusion_solver import ConfusionSolver, class_belief, standard_parameters
+from bayescrowd.modelling.confusion_solver import (
+    ConfusionSolver,
+    class_belief,
+    confusion_parameters,
+)
 from bayescrowd.modelling.graph_model import KERNELS, Kernel
 from bayescrowd.models.ibcc.model import IBCC
 
@@ -29,21 +33,24 @@ class IBCCChain(Chain):
         self.rng = rng
         self.class_prior, self.prior = model.resolved_class_prior(problem), model.counts(problem)
         self.matrix_prior = self.prior.confusion
-        self.classes = ClassDraws(problem, rng)
+        self.classes = ClassDraws(problem, self.class_prior, rng)
         self.sweeps = sweeps_per_draw(problem)
 
     def advance(self) -> None:
-        self.classes.resample(self.class_prior, self.matrix_prior, self.sweeps)
+        self.classes.resample(self.matrix_prior, self.sweeps)
 
     def parameters(self) -> dict[str, Variable]:
-        return standard_parameters(*self._given_classes(partial(draw_dirichlet, self.rng)))
+        drawn = self._given_classes(partial(draw_dirichlet, self.rng))
+        return confusion_parameters(self.class_prior, *drawn)
 
     def belief(self) -> Belief:
-        return class_belief(self.classes.probabilities, *self._given_classes(shares))
+        learned, confusion = self._given_classes(shares)
+        prevalence = self.class_prior.prevalence(learned)
+        return class_belief(self.classes.probabilities, prevalence, confusion)
 
     def _given_classes(self, settle: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, ...]:
         learned = settle(self.class_prior.counts + self.classes.class_counts)
-        return self.class_prior.prevalence(learned), settle(self.matrix_prior + self.classes.counts)
+        return learned, settle(self.matrix_prior + self.classes.counts)
 
 
 KERNELS[IBCC] = Kernel(IBCCSolver, lambda *arguments: partial(IBCCChain, *arguments))

@@ -20,6 +20,10 @@ class IBCC(ConfusionModel):
         truth[item]             ~ Categorical(prevalence)
         label                   ~ Categorical(confusion[annotator, truth[item]])
 
+    With no prior stated, the priors adapt to the data. They expect fewer false votes for a rare
+    class where items have one label, and if annotators were plainly given different mixes of
+    classes, each stratum of items has its own prevalence. ``IBCC(prevalence=1)`` does neither.
+
     Parameters
     ----------
     confusion

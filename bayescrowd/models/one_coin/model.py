@@ -4,8 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayescrowd.core.problem import Problem
 from bayescrowd.graphs.crowd import Crowd, Tensor
+from bayescrowd.modelling import rare_classes
 from bayescrowd.modelling.confusion import ConfusionModel, PriorCounts
+
+# One accuracy serves all classes, so a very rare one would make every label look certain.
+LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +24,9 @@ class OneCoin(ConfusionModel):
 
     It takes IBCC's parameters. `correct` and `wrong` are the counts in a mean row of `confusion`.
     """
+
+    def error_scales(self, problem: Problem) -> np.ndarray:
+        return np.full(problem.n_classes, rare_classes.error_scales(problem, LEAST_SHARE).min())
 
     def log_response(self, crowd: Crowd) -> Tensor:
         import pymc as pm
