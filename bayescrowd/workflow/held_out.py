@@ -1,6 +1,7 @@
 """Carry a fit's parameters over to labels that it has not seen, with no refit."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -41,6 +42,7 @@ class HeldOutGraph:
         self._posterior = posterior = fit.posterior
         self._fitted, self._rng = fit.problem, np.random.default_rng(seed)
         self._reassigned = [name for name in reassigned if name in posterior and len(fit.data)]
+        problem = replace(problem, reference=fit.problem)
         self.graph = graph = fit.model.graph(problem)
         graph.load(problem, fit.problem)
         self._sizes = {dim: len(names) for dim, names in graph.coords().items()}
