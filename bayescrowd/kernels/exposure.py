@@ -12,16 +12,21 @@ from bayescrowd.kernels import compiled
 def exposures(
     classes: Sized, starts: ndarray, annotator: ndarray, label: ndarray, n_annotators: int
 ) -> tuple[ndarray, ndarray, ndarray]:
-    """Three sums for each annotator, over those of their labels that share an item.
+    """Three sums for each annotator.
 
     They are the labels by class; the shares of the classes among the item's other labels; and
-    the share of those others that agree.
+    the share of those others that agree. A lone label is taken at its word, as its own other.
     """
     size = len(classes)
     own, others = np.zeros((n_annotators, size)), np.zeros((n_annotators, size))
     agreed, votes = np.zeros(n_annotators), np.empty(size)
     for item in range(len(starts) - 1):
         start, end = np.uint64(starts[item]), np.uint64(starts[item + 1])
+        if end - start == 1:
+            who, given = np.uint64(annotator[start]), np.uint64(label[start])
+            own[who, given] += 1.0
+            others[who, given] += 1.0
+            agreed[who] += 1.0
         if end - start < 2:
             continue
         weight = 1 / (end - start - 1)

@@ -76,7 +76,7 @@ class HeldOutGraph:
             for name, from_prior in self._from_prior.items():
                 draw[name] = np.where(self._new[name], from_prior(draw)["value"], draw[name])
             for name in self._reassigned:
-                draw[name] = np.full_like(draw[name], old[name][self._old_annotators()].mean())
+                draw[name] = np.full_like(draw[name], old[name][self._old_annotators()].mean(0))
             for _ in range(steps if self._locate else 0):
                 draw |= {n: np.where(self._new[n], at, draw[n]) for n, at in guesses.items()}
                 guesses = self._locate(draw)  # type: ignore[misc]

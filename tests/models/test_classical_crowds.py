@@ -49,6 +49,13 @@ def batches():
     return crowd(truth, ITEM, ITEM // 100 * 3 + SLOT, 0.9, rng)
 
 
+def one_class_each():
+    """One label an item, from rules that each fire on one class."""
+    rng = np.random.default_rng(0)
+    who = rng.integers(40, size=1000)
+    return crowd((who < 12).astype(int), np.arange(1000), who, 0.97, rng)
+
+
 def assert_near_the_vote(model, data):
     vote = bc.evaluate(bc.MajorityVote().fit(data))["accuracy"]
     for fit in model.fit(data), model.sample(data, draws=100, tune=100, chains=1):
@@ -65,7 +72,7 @@ def test_a_rare_class_survives_one_label_an_item(model, shares, annotators, item
 
 @MODELS
 @pytest.mark.filterwarnings("ignore::bayescrowd.ConvergenceWarning")
-@pytest.mark.parametrize("design", [sorted_file, batches])
+@pytest.mark.parametrize("design", [sorted_file, batches, one_class_each])
 def test_annotators_may_be_given_different_classes(model, design):
     assert_near_the_vote(model, design())
 

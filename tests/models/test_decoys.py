@@ -178,3 +178,14 @@ def test_chains_lengthen_only_until_they_mix():
 def test_bad_settings_are_refused(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         bc.Decoys(**setting)
+
+
+def test_a_prediction_knows_how_rare_a_class_is():
+    truth = np.arange(600) % 10 == 0
+    rows = [
+        (item, (item // 10 + turn) % 9, truth[item]) for item in range(600) for turn in range(3)
+    ]
+    split = annotations(("new", 0, True), ("new", 1, False))
+    assert (
+        bc.predict(bc.Decoys().fit(annotations(*rows)), split).probabilities.loc["new", True] < 0.45
+    )
