@@ -121,5 +121,5 @@ def test_known_items_teach_another_scale(shift, stretch):
     assert bc.evaluate(fit, truth)["coverage"] > 0.85
     shared = fit.belief.shared_variance**0.5 / abs(stretch)
     assert shared == pytest.approx(usual.belief.shared_variance**0.5, rel=0.25)
-    # It is 0.6 in truth. The heavy tails, and the doubt about the line, add to that.
+    # It is 0.6 in truth. The heavy tails and the prior add to that.
     assert 0.6 < shared < 1.2

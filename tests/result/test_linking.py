@@ -185,4 +185,4 @@ def test_thin_data_gives_a_finite_consensus(rows, known, scale):
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         fit = bc.aggregate(data, known)
         predicted = bc.predict(fit, data, draws=3)
-    assert np.isfinite([fit.consensus, predicted.consensus]).all()
+    assert all(np.isfinite(each.consensus).all(axis=None) for each in (fit, predicted))

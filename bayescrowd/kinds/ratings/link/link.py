@@ -122,14 +122,15 @@ class RatingLink(Link[RatingBelief]):
         covariance = np.cov(points[:, :-1].clip(*np.quantile(points[:, :-1], [0.01, 0.99], 0)).T)
         doubt = ((terms @ covariance) * terms).sum(axis=1)
         location = centre + terms @ weights
-        width = np.sqrt(width**2 / precision + doubt / student.VARIANCE)
+        residual = student.VARIANCE * width**2 / precision
+        width = np.sqrt((residual + doubt) / student.VARIANCE)
 
         stretch = 1 + weights[1] * predictors.unit / predictors.between
         slope = self._factor * predictors.gain * stretch  # of the truth on the crowd's mean
         reducible = slope**2 * crowd.variance
         belief = replace(
             crowd,
-            shared_variance=float(np.median(student.VARIANCE * width**2 - reducible).clip(0)),
+            shared_variance=float(np.median(residual - reducible).clip(0)),
             reducible=free * reducible,
             unit=abs(slope) * crowd.unit,
         ).as_student(np.where(free, location, problem.known), free * width, self.regression.ends)
