@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PATH="$(abspath $(BIN)):$$PATH" \
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-slow lint lab benchmark papers
+.PHONY: demo test test-slow lint lab peers benchmark papers
 
 demo: $(VENV)/with-dev
 	@$(BIN)/python -m bayescrowd.demo $(DATASET)
@@ -29,8 +29,13 @@ test-slow: $(VENV)/with-dev
 lab: $(VENV)/with-notebooks
 	$(BIN)/jupyter lab notebooks
 
-benchmark: $(VENV)/with-benchmark
-	set -e; for script in consensus ratings side_data speed selection reading campaign grid samplers; do \
+# Crowd-Kit's Wawa fails with the scikit-learn in constraints.txt, so an older one goes before it.
+peers: $(VENV)/with-benchmark
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/peers scikit-learn==1.7.2
+	PYTHONPATH=$(VENV)/peers $(BIN)/python benchmarks/peers.py
+
+benchmark: peers
+	set -e; for script in link_categories consensus ratings side_data speed selection reading campaign grid samplers; do \
 		$(BIN)/python benchmarks/$$script.py; done
 
 papers: $(VENV)/with-dev

@@ -1,7 +1,8 @@
 """Crowd-Kit's models at their defaults, on the 34 sets. They are slow, so their results are kept.
 
 They go to the folder that BAYESCROWD_PEERS names, by default in the user's cache. A run that
-passes the time limit leaves an empty table there; delete it to try again.
+passes the time limit leaves an empty table there; delete it to try again. Wawa needs an older
+scikit-learn, with which `make peers` runs this.
 """
 
 import os
@@ -40,16 +41,16 @@ def _run(peer: str, name: str) -> np.ndarray:
 
 
 def probabilities(peer: str, name: str) -> np.ndarray | None:
-    """By item and class, or None if the time ran out."""
+    """By item and class, or None if it has not been run or the time ran out."""
     path = FOLDER / f"{peer}-{name}.npy"
-    if not path.exists():
-        FOLDER.mkdir(parents=True, exist_ok=True)
-        np.save(path, _run(peer, name))
-    return table if (table := np.load(path)).size else None
+    return table if path.exists() and (table := np.load(path)).size else None
 
 
 if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
     sets = corpus.tasks("categories")
-    for each in PEERS:
-        for title in sorted(sets, key=lambda title: len(sets[title].frame)):
-            print(each, title, probabilities(each, title) is not None, flush=True)
+    for title in sorted(sets, key=lambda title: len(sets[title].frame)):
+        for each in PEERS:
+            if not (file := FOLDER / f"{each}-{title}.npy").exists():
+                np.save(file, _run(each, title))
+                print(each, title, "out of time" * (probabilities(each, title) is None), flush=True)

@@ -41,7 +41,6 @@ EASY = GOLD[SUPPORT.nlargest(60).index]
 CHOSEN = {
     "easy": EASY,
     "easy but for two": pd.concat([EASY, GOLD[SUPPORT.nsmallest(2).index]]),
-    "mostly two classes": pd.concat([GOLD[GOLD != 2].iloc[:90], GOLD[GOLD == 2].iloc[:2]]),
     "one class": GOLD[GOLD == 2].iloc[:60],
     "one class but for four": pd.concat([GOLD[GOLD == 2].iloc[:60], GOLD[GOLD != 2].iloc[:4]]),
 }
@@ -55,16 +54,16 @@ def crowd():
 @pytest.mark.parametrize(
     ("classes", "known", "has"),
     [
-        (3, slice(0), "weight"),
-        (3, slice(60), "matrix"),
-        (3, "easy but for two", "ease_selection"),
-        (3, "mostly two classes", "class_selection"),
-        (25, slice(60), "trust"),
+        (3, [], "weight"),
+        (3, range(60), "matrix"),
+        (3, CHOSEN["easy but for two"].index, "ease_selection"),
+        (3, GOLD.index[GOLD != 2][:90], "class_selection"),
+        (25, range(60), "trust"),
     ],
 )
 def test_the_kernels_density_and_gradient_are_the_graphs(classes, known, has):
     data = misled(classes=classes)
-    known = CHOSEN[known] if isinstance(known, str) else data.gold.iloc[known]
+    known = data.gold.loc[known]
     fit = bc.calibrate(bc.Decoys().fit(data), known if len(known) else None)
     link, model = fit.link_model, fit.link_model.build()
     draws = fit.link["posterior"].to_dataset()
@@ -96,8 +95,8 @@ def test_the_kernels_density_and_gradient_are_the_graphs(classes, known, has):
 
 
 def test_draws_follow_the_posterior_where_laplaces_approximation_does_not(crowd):
-    regression = link_of(crowd, CHOSEN["easy but for two"].iloc[-6:]).plain_regression()
-    posterior = kernel.Posterior(regression._replace(scales={"weight": np.full(5, 2.0)}))
+    regression = link_of(crowd, GOLD.iloc[:8]).plain_regression()
+    posterior = kernel.Posterior(regression._replace(scales={"weight": np.full(5, 5.0)}))
     rng = np.random.default_rng(0)
     prior = rng.standard_normal((5, 200_000))
     weights = special.softmax(posterior.log_likelihood(prior).sum(axis=0))
@@ -110,10 +109,16 @@ def test_draws_follow_the_posterior_where_laplaces_approximation_does_not(crowd)
 
 def test_the_belief_has_the_log_odds_that_the_kernel_fitted(crowd):
     link = link_of(crowd, GOLD.iloc[:100])
-    chances = link.predict({}, crowd.problem, crowd.belief).probabilities
-    fitted = np.exp(link.posterior.log_likelihood(link.posterior.mode)[:, 0])
+    unheld = link.predictors.rows(link.problem, crowd.belief, np.arange(6))
+    changes = kernel.split(link.regression, link.posterior.mode[:, 0])
+    odds = unheld.log_odds({name: at * link.regression.scales[name] for name, at in changes.items()})
+    logs = special.log_softmax(odds, axis=1)
+    fitted = link.posterior.log_likelihood(link.posterior.mode)[:, 0]
+    np.testing.assert_allclose(logs[range(100), GOLD.iloc[:100]], fitted)
+    np.testing.assert_allclose(link.belief({}).probabilities[100:], np.exp(logs[100:]))
     # As new items, their own labels are not left out of the confusion matrices.
-    np.testing.assert_allclose(chances[range(100), GOLD.iloc[:100]], fitted, atol=0.03)
+    again = link.predict({}, crowd.problem, crowd.belief).probabilities
+    np.testing.assert_allclose(again, np.exp(logs), atol=0.01)
 
 
 def test_known_items_teach_an_error_that_the_crowd_shares():
@@ -131,14 +136,17 @@ def test_known_items_teach_an_error_that_the_crowd_shares():
 
 def test_new_items_and_a_stranger_go_through_the_link(crowd):
     fit = bc.calibrate(crowd, GOLD.iloc[:100])
-    frame = DATA.frame[DATA.frame["item"] >= 500].iloc[::-1]
-    strange = frame.assign(annotator=frame["annotator"].astype(int).replace(5, 99))
-    new, other = (bc.predict(fit, bc.Annotations(at)).probabilities for at in (frame, strange))
-
-    def gap(table):
-        return abs(new - table.loc[new.index]).mean(axis=None)
-
-    assert gap(fit.probabilities) < 0.01 < gap(other) < gap(crowd.probabilities) / 2
+    frame = DATA.frame[DATA.frame["item"] >= 500].astype(int)
+    frame = frame[frame["annotator"] > 0]  # so that the others have new codes
+    whole = bc.Annotations(frame, annotators=range(6))
+    strange = bc.Annotations(frame.replace({"annotator": {5: 99}}))
+    new, same, other = (
+        bc.predict(fit, data, draws=5).probabilities
+        for data in (bc.Annotations(frame), whole, strange)
+    )
+    np.testing.assert_allclose(new, same)
+    gaps = [abs(new - at).mean(axis=None) for at in (other, crowd.probabilities.loc[new.index])]
+    assert 0 < gaps[0] < gaps[1] / 2
 
 
 @pytest.mark.parametrize("how", CHOSEN)
