@@ -41,6 +41,7 @@ class Crowd:
 
         self._problem, self._model = problem, pm.modelcontext(None)
         self._readers: list[tuple[Tensor, Reader, bool]] = []
+        self._constants: dict[Reader, Any] = {}
         self._covariates: list[Tensor] = []
         self._typical_rows: Tensor = None
         self.items, self.annotators = problem.items, problem.annotators
@@ -121,8 +122,7 @@ class Crowd:
         if wanted not in (None, dim) and not isinstance(side, AnySideData):
             raise ValueError(
                 Message(
-                    "The model needs one value of {!r} for each {}, but it is in {}. Give it in "
-                    "{}.",
+                    "The model needs one {!r} for each {}, but it is in {}. Give it in {}.",
                     name,
                     wanted,
                     *(Keyword(KEYWORDS[str(each)]) for each in (dim, wanted)),
@@ -156,6 +156,18 @@ class Crowd:
         tensor = pm.Data(name, values.astype(float) if is_wide else values, dims=dims)
         self._readers.append((tensor, read, is_units))
         return tensor
+
+    def constant(self, read: Reader) -> Any:
+        """A value that is read from the labels and built into the graph, such as a scaled prior.
+
+        As `pm.Data` above a free variable, it would make PyMC's predictive sampling warn.
+        """
+        self._constants[read] = read(self._problem)
+        return self._constants[read]
+
+    def suits(self, problem: Problem) -> bool:
+        """Whether a graph built for other labels would have the same constants."""
+        return all(np.array_equal(read(problem), at) for read, at in self._constants.items())
 
     def load(self, problem: Problem, fitted: Problem | None = None) -> None:
         """Put other annotations in the graph, in their own units or those of `fitted`."""

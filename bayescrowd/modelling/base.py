@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
@@ -30,6 +30,7 @@ class Model(ABC):
     kind: ClassVar[KindName]
     has_graph: ClassVar[bool] = False
     has_code: ClassVar[bool] = True
+    needs_side_data: ClassVar[bool] = False
 
     @property
     def name(self) -> str:
@@ -59,6 +60,10 @@ class Model(ABC):
     def priors(self, data: Annotations | None = None) -> dict[str, str]:
         """Each variable's prior, as text."""
         return {}
+
+    def with_fixed_priors(self) -> Self:
+        """The same model, with any default prior that adapts to the data at its usual value."""
+        return self
 
     def __repr__(self) -> str:
         return f"{self.name}()"

@@ -56,7 +56,7 @@ def crowd():
     [
         (3, [], "weight"),
         (3, range(60), "matrix"),
-        (3, CHOSEN["easy but for two"].index, "ease_selection"),
+        (3, [*GOLD.index[SUPPORT >= 0.5][:40], SUPPORT.idxmin()], "ease_selection"),
         (3, GOLD.index[GOLD != 2][:90], "class_selection"),
         (25, range(60), "trust"),
     ],
@@ -111,7 +111,9 @@ def test_the_belief_has_the_log_odds_that_the_kernel_fitted(crowd):
     link = link_of(crowd, GOLD.iloc[:100])
     unheld = link.predictors.rows(link.problem, crowd.belief, np.arange(6))
     changes = kernel.split(link.regression, link.posterior.mode[:, 0])
-    odds = unheld.log_odds({name: at * link.regression.scales[name] for name, at in changes.items()})
+    odds = unheld.log_odds(
+        {name: at * link.regression.scales[name] for name, at in changes.items()}
+    )
     logs = special.log_softmax(odds, axis=1)
     fitted = link.posterior.log_likelihood(link.posterior.mode)[:, 0]
     np.testing.assert_allclose(logs[range(100), GOLD.iloc[:100]], fitted)

@@ -135,6 +135,7 @@ class Decoys(ClassModel):
 
     def units(self, problem: Problem) -> Units:
         """Each item has one vote, divided as its labels are, and each class starts with one."""
+        problem = problem.scaled_to
         votes = np.bincount(problem.label, parts(problem), problem.n_classes)
         source = find_sources(problem) if self.copiers else np.full(problem.n_annotators, -1)
         return Units(shares(votes + 1), source)
