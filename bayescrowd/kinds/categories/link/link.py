@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     import pymc as pm
 
 MOST_TRUSTED, CLEAR_LOG_ODDS, ENOUGH_TO_JUDGE = 300, 5.0, 10
+EASY = "for being easy"
 
 
 class ClassLink(Link[ClassBelief]):
@@ -57,7 +58,10 @@ class ClassLink(Link[ClassBelief]):
 
     def _learns(self, truth: np.ndarray) -> bool:
         votes, chances = self.problem.votes()[self._known], self._before[self._known]
-        return known.can_teach(truth, votes, chances) and not self._is_mostly_one_class(truth)
+        if not known.can_teach(truth, votes, chances) or self._is_mostly_one_class(truth):
+            return False
+        # Items that the crowd agrees on say nothing of those on which it is split.
+        return self._how_chosen(truth) != EASY
 
     def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
         """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
@@ -219,7 +223,7 @@ class ClassLink(Link[ClassBelief]):
         odds, agreement = self._selection, row_maxima(shares(self.problem.votes() + 1e-300))
         is_easier = agreement[self._known].mean() > agreement[self._labelled].mean()
         if is_easier and odds["ease_selection"] > CLEAR_LOG_ODDS:
-            return "for being easy"
+            return EASY
         # Items that were settled because the crowd was split have another mix of classes too.
         are_split = not is_easier and odds["ease_selection"] > 0
         by_class = odds.get("class_selection", 0) > CLEAR_LOG_ODDS and not are_split
