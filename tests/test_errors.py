@@ -22,7 +22,7 @@ ADVICE = Message(
 
 
 def marked(message):
-    return [part for part in str(message).parts if not isinstance(part, str)]
+    return [part for part in Message("{}", message).parts if not isinstance(part, str)]
 
 
 def test_a_message_is_pythons_wording():

@@ -125,7 +125,8 @@ class Crowd:
                     "The model needs one {!r} for each {}, but it is in {}. Give it in {}.",
                     name,
                     wanted,
-                    *(Keyword(KEYWORDS[str(each)]) for each in (dim, wanted)),
+                    Keyword(KEYWORDS[dim]),
+                    Keyword(KEYWORDS[str(wanted)]),
                 )
             )
         return wanted or dim

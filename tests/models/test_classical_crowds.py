@@ -191,7 +191,7 @@ def test_a_reference_holds_the_prior_fixed():
 @pytest.mark.parametrize("model", [bc.IBCC(), NoKernel()], ids=lambda model: model.name)
 def test_a_replay_finds_the_strata_as_labels_arrive(model):
     data = bc.Annotations(batches().frame[ITEM < 200], classes=[0, 1])
-    run = bc.ReplayRun(data, model)
+    run = bc.ReplayRun(data, model, start=0)
     assert "stratum_prevalence" not in run.fit.posterior
     run.advance(len(data))
     assert "stratum_prevalence" in run.fit.posterior

@@ -181,11 +181,8 @@ def test_bad_settings_are_refused(setting):
 
 
 def test_a_prediction_knows_how_rare_a_class_is():
-    truth = np.arange(600) % 10 == 0
-    rows = [
-        (item, (item // 10 + turn) % 9, truth[item]) for item in range(600) for turn in range(3)
-    ]
+    """Errors and truths are rare alike, so a split vote is even. A flat prior would give 0.9."""
+    rows = [(at, (at // 10 + turn) % 9, at % 10 == 0) for at in range(600) for turn in range(3)]
     split = annotations(("new", 0, True), ("new", 1, False))
-    assert (
-        bc.predict(bc.Decoys().fit(annotations(*rows)), split).probabilities.loc["new", True] < 0.45
-    )
+    found = bc.predict(bc.Decoys().fit(annotations(*rows)), split).probabilities.loc["new", True]
+    assert found == pytest.approx(0.5, abs=0.1)
