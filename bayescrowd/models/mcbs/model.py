@@ -35,9 +35,9 @@ class Sparsity(NamedTuple):
     Such ratings cannot tell annotators' noise and habits from differences between their items.
     """
 
-    firmness: Tensor = 1.0
-    extra_noise_shape: Tensor = 0.0
-    extra_noise_rate: Tensor = 0.0
+    firmness: float = 1.0
+    extra_noise_shape: float = 0.0
+    extra_noise_rate: float = 0.0
 
 
 class Priors(NamedTuple):
@@ -55,7 +55,6 @@ class Priors(NamedTuple):
     noise_rate: float
 
     def tightened(self, sparsity: Sparsity) -> Self:
-        """It takes numbers for the kernel, and tensors for the graph."""
         firmness, shape, rate = sparsity
         return self._replace(
             scale_shape=firmness * self.scale_shape,
@@ -190,6 +189,7 @@ class MCBS(RatingModel):
 
     def sparsity(self, problem: Problem) -> Sparsity:
         """The noise is held near that of the few repeats, or with none is taken to be small."""
+        problem = problem.scaled_to
         rated = int(np.count_nonzero(np.diff(problem.starts)))
         lack = (FEW_RATINGS - len(problem.label) / max(rated, 1)) / (FEW_RATINGS - 1)
         if self.published or lack <= 0 or not rated:
@@ -214,12 +214,7 @@ class MCBS(RatingModel):
 
         priors = self.resolve(crowd.annotators)
         is_learned = np.isnan(priors.precision_rate)
-        if not self.published:
-            parts = (
-                crowd.follow(name, lambda each, at=at: self.sparsity(each)[at], is_units=True)  # type: ignore[misc]
-                for at, name in enumerate(Sparsity._fields)
-            )
-            priors = priors.tightened(Sparsity(*parts))
+        priors = priors.tightened(crowd.constant(self.sparsity))
         scale = pm.Gamma("scale", priors.scale_shape, priors.scale_rate, dims="annotator")
         bias_width, rate = (
             (scale, priors.precision_rate)
