@@ -101,7 +101,7 @@ def scale() -> None:
 def aggregate() -> None:
     rows = {}
     for name in WITH_GOLD:
-        bc.HardItems().sample(load(name), draws=1, tune=1, chains=1)
+        bc.calibrate(bc.Decoys().sample(load(name), draws=1, tune=1, chains=1))
         fit, seconds = timed(partial(bc.aggregate, progress=False), load(name))
         rhats = {each: worst_rhat(draws.values) for each, draws in fit.posterior.items()}
         rows[name] = [
