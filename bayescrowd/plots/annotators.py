@@ -74,8 +74,9 @@ def _estimates(fit: Fit, column: str | None) -> tuple[str, pd.DataFrame]:
     column = skill if column is None else column
     if column not in table:
         raise ValueError(f"column= takes {some(table.columns, 20)}, not {column!r}.")
-    ends = interval(fit, column)
-    if ends is None and fit.sampled and column == skill:
+    has_own = column == skill and "lower" in table
+    ends = None if has_own else interval(fit, column)
+    if has_own or (ends is None and fit.sampled and column == skill):
         ends = annotator_report(fit).reindex(table.index)[["lower", "upper"]].to_numpy().T
     lower, upper = (np.nan, np.nan) if ends is None else ends
     columns = {"value": table[column], "lower": lower, "upper": upper, "count": table["count"]}

@@ -38,7 +38,9 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
         raise ValueError("Ratings have no confusion matrix. Use bc.plots.response(fit).")
     chosen = chosen_annotators(fit, annotators, 6 if problem.n_classes <= 6 else 2)
     figure, axes = _matrix_panels(len(chosen), problem.classes, problem.annotators[chosen])
-    ends, table = interval(fit, "confusion", chosen), fit.annotators
+    # A link may have counted the labels anew, and the model's draws are then of other matrices.
+    is_recounted = not np.array_equal(belief.confusion, fit.crowd.belief.confusion)  # type: ignore[arg-type]
+    ends, table = None if is_recounted else interval(fit, "confusion", chosen), fit.annotators
     for place, (who, panel) in enumerate(zip(chosen, axes, strict=True)):
         rows = problem.annotator == who
         counts = np.zeros((problem.n_classes, problem.n_classes))
@@ -46,7 +48,7 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
         behind = counts.sum(axis=1)
         if belief.confusion is None:
             matrix = counts / np.where(behind > 0, behind, np.nan)[:, None]
-        elif "confusion" in fit.posterior:
+        elif "confusion" in fit.posterior and not is_recounted:
             matrix = fit.posterior["confusion"].values[:, :, who].mean(axis=(0, 1))
         else:
             matrix = belief.confusion[who]
@@ -57,7 +59,8 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
         if np.isfinite(accuracy := table["accuracy"].iloc[who]):
             facts += f", accuracy {accuracy:.0%}"
         canvas.title(panel, f"Annotator {canvas.shown(problem.annotators[who])}\n{facts}")
-    source = "counted against the consensus" if belief.confusion is None else _source(ends)
+    is_counted = belief.confusion is None or is_recounted
+    source = "counted against the consensus" if is_counted else _source(ends)
     canvas.caption(figure, f"Per cent of each row{_scope(fit)}, {source}.")
     return figure
 

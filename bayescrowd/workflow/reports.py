@@ -30,7 +30,8 @@ def annotator_report(fit: Fit) -> pd.DataFrame:
     table, skill = fit.annotators, fit.belief.skill_name
     columns = {"count": table["count"], "workload": table["count"] / max(len(fit.data), 1)}
     if skill in table:
-        lower, upper = _interval(fit, skill)
+        has_own = {"lower", "upper"} <= set(table)
+        lower, upper = (table["lower"], table["upper"]) if has_own else _interval(fit, skill)
         columns |= {skill: table[skill], "lower": lower, "upper": upper}
     _, columns["spammer"], columns["adversary"] = screen_annotators(fit).T
     # Where the model has a column of the same name, such as `adversary`, it is the model's.

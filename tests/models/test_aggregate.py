@@ -56,6 +56,19 @@ def test_copiers_count_once_and_are_not_rated_perfect():
     np.testing.assert_allclose(people["accuracy"], [0.8] * 6 + [0.55] * 3, atol=0.09)
 
 
+def test_adversaries_and_spammers_get_their_true_accuracy():
+    kinds = {"expert": 1, "ordinary": 2, "adversary": 1, "spammer": 1}
+    made = bc.datasets.simulate_categories(400, 20, 9, crowd=kinds)
+    fit = bc.aggregate(made.data)
+    truth = np.einsum("jkk->j", made.confusion) / 3
+    report = bc.annotator_report(fit).loc[made.data.annotators]
+    np.testing.assert_allclose(report["accuracy"], truth, atol=0.09)
+    assert ((report["lower"] < truth) & (truth < report["upper"])).mean() >= 0.75
+    drawn = np.array(bc.plots.forest(fit).axes[0].collections[0].get_segments())[..., 0]
+    np.testing.assert_allclose(np.sort(drawn, 0), np.sort(report[["lower", "upper"]], 0))
+    assert np.abs(fit.belief.confusion - made.confusion).mean() < 0.05
+
+
 def test_twenty_agreeing_votes_settle_a_rare_class():
     rng = np.random.default_rng(0)
     truth = (rng.random(1000) < 0.03) | (np.arange(1000) == 0)

@@ -131,7 +131,7 @@ def test_known_items_teach_an_error_that_the_crowd_shares():
     assert plain.belief.prevalence[0] < 0.15
     assert taught.belief.prevalence[0] == pytest.approx(1 / 3, abs=0.07)
     assert (taught.probabilities.to_numpy()[:100] == np.eye(3)[known]).all()
-    np.testing.assert_array_equal(taught.belief.confusion, taught.crowd.belief.confusion)
+    assert taught.annotators["skill"].equals(taught.crowd.annotators["skill"])
     assert az.loo(taught.link).n_data_points == 100
     assert taught.converged
 

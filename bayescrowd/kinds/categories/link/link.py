@@ -28,6 +28,7 @@ from bayescrowd.kinds.categories.link.model import (
     Values,
 )
 from bayescrowd.kinds.categories.link.predictors import Predictors, crowd_kind, of_items, pooled
+from bayescrowd.kinds.categories.link.track_record import with_track_record
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -166,7 +167,10 @@ class ClassLink(Link[ClassBelief]):
         }
 
     def belief(self, draws: Draws) -> ClassBelief:
-        return self._completed(self.problem, self.crowd, self._chances)
+        crowd = self.crowd
+        if crowd_kind(crowd) == "dependent":
+            crowd = with_track_record(self.problem, crowd)
+        return self._completed(self.problem, crowd, self._chances)
 
     def predict(self, draws: Draws, problem: Problem, crowd: ClassBelief) -> ClassBelief:
         if len(self._used):
