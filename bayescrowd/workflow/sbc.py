@@ -65,15 +65,16 @@ def calibration_ranks(
     class_prior = graph.evaluator({"prior": getattr(graph, "class_prior", graph.crowd.item)})
     rows, truths = [], []
     with progress_bar("Calibrating", simulations, progress) as bar:
-        for number, truth in enumerate(islice(graph.prior_draws(seed), simulations)):
-            del truth["label"]
-            problem = design
+        for number, truth in enumerate(islice(graph.prior_draws(seed, *observed), simulations)):
+            # Given the parameters alone, adversaries would be drawn from their posterior.
+            problem, simulated = design, {name: truth.pop(name) for name in observed}
             if design.classes is not None:
                 chances = np.broadcast_to(class_prior(truth)["prior"], (ITEMS, design.n_classes))
                 classes = rng.multinomial(1, chances).argmax(axis=1)
                 given = np.where(design.is_known, classes, -1).astype(design.known.dtype)
                 graph.load(problem := replace(design, known=given))
-            problem = _with_simulated(problem, simulate(truth))
+                simulated = simulate(truth)
+            problem = _with_simulated(problem, simulated)
             graph.load(problem)
             start = model.kernel_chains(problem)
             assert start is not None
