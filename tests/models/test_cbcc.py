@@ -77,6 +77,10 @@ def test_gibbs_matches_nuts():
     )
     for name, (_, values) in gibbs.belief.variables().items():
         np.testing.assert_allclose(nuts.belief.variables()[name].values, values, atol=0.06)
+    assert (
+        np.abs(nuts.belief.extras["membership"][1] - gibbs.belief.extras["membership"][1]).max()
+        < 0.04
+    )
     for name, draws in gibbs.idata.posterior.items():
         theirs = nuts.idata.posterior[name].mean(["chain", "draw"])
         np.testing.assert_allclose(theirs, draws.mean(["chain", "draw"]), atol=0.03)

@@ -102,11 +102,11 @@ class _CBCCChain(IBCCChain):
         super().__init__(model, problem, rng)
         self._n_labels = len(problem.label)
         self._communities = _Communities(self.prior, model, self.classes.counts)
+        self._communities.weigh(self.classes.counts)
 
     def advance(self) -> None:
         communities, own, rng = self._communities, self.prior.has_own, self.rng
         for _ in range(max(self.sweeps // 2, 2)):
-            communities.weigh(self.classes.counts)
             group = choose_each(communities.membership, rng.random(len(own)))
             tables = dirichlet.draw_tables(
                 self.classes.counts,
@@ -115,10 +115,11 @@ class _CBCCChain(IBCCChain):
                 rng.random(self._n_labels),
             )
             communities.update(tables, np.eye(len(tables))[group], rng)
-            communities.membership = communities.membership[:, communities.order]
             self.matrix_prior = communities.priors[np.argsort(communities.order)[group]]
             self.matrix_prior[own] = self.prior.confusion[own]
             self.classes.resample(self.matrix_prior, 1)
+            # Last, so that the memberships are those of the communities in their present order.
+            communities.weigh(self.classes.counts)
 
     def parameters(self) -> dict[str, Variable]:
         return super().parameters() | self._communities.parameters()
