@@ -160,6 +160,16 @@ def test_chosen_known_items_do_no_harm_and_are_reported(crowd, how):
     assert "known_unrepresentative" in bc.diagnose(fit).findings
 
 
+def test_known_items_that_nearly_omit_a_class_still_miss_the_target_of_no_harm(crowd):
+    """They cost 2.6 points. Once that is mended, this fails, and the case belongs in CHOSEN."""
+    known = pd.concat([GOLD[GOLD != 2].iloc[:90], GOLD[GOLD == 2].iloc[:2]])
+    rest = GOLD.drop(known.index)
+    before, after = (bc.evaluate(bc.calibrate(crowd, each), rest) for each in (None, known))
+    with pytest.raises(AssertionError):
+        assert after["accuracy"] > before["accuracy"] - 0.02
+    assert after["accuracy"] > before["accuracy"] - 0.03
+
+
 def test_known_items_balanced_by_class_do_not_inflate_a_rare_class():
     data = bc.datasets.simulate_categories(2000, 20, 3, 2, prevalence=[9, 1]).data
     crowd, known = bc.Decoys().fit(data), data.gold.groupby(data.gold).head(50)
