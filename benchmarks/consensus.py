@@ -5,6 +5,7 @@ The link's prior is always the one learned without the scored set's family.
 
 from functools import cache, partial
 
+import corpus
 import numpy as np
 import pandas as pd
 import peers
@@ -24,6 +25,7 @@ CROWDS = {
     "12 classes": {"classes": 12},
 }
 METRICS = ["accuracy", "log_loss", "ece"]
+FURTHER = ("chexpert", "ecg", "crowdtruth-medical", "slr-screening", "music")
 NONE_KNOWN, ENOUGH_GOLD = np.arange(0), 290
 CHOICES = (
     "at random",
@@ -55,7 +57,7 @@ def smoothed_votes(name: str) -> np.ndarray:
 METHODS = {
     "aggregate": linked,
     "fit.crowd": lambda name: aggregated(name)[0].probabilities,
-    "HardItems": lambda name: crowd("HardItems", name).probabilities,
+    "HardItems": lambda name: crowd(bc.HardItems(), name).probabilities,
     "votes": smoothed_votes,
 } | {f"CK {peer}": partial(peers.probabilities, peer) for peer in peers.PEERS}
 
@@ -158,6 +160,20 @@ def known_items() -> None:
     publish("chosen known items", chosen.iloc[:, 4:])
 
 
+def further() -> None:
+    """Sets that are not among the 34. Each question is fitted alone."""
+    rows = {}
+    for name in FURTHER:
+        found = []
+        for data in corpus.questions(name, "categories").values():
+            fits = bc.aggregate(data, progress=False), bc.calibrate(bc.MajorityVote().fit(data))
+            found.append(pd.concat([bc.evaluate(fit)[METRICS] for fit in fits]).to_numpy())
+        rows[name] = [len(found), *np.mean(found, axis=0)]
+    titles = ["accuracy", "log loss", "ECE"]
+    columns = ["questions", *titles, *(f"linked votes: {each}" for each in titles)]
+    publish("further sets", pd.DataFrame(rows, columns).T, {"questions": ".0f"})
+
+
 def simulated() -> None:
     def fits(data: bc.Annotations) -> dict[str, bc.Fit]:
         fit = bc.aggregate(data, progress=False)
@@ -177,5 +193,6 @@ def simulated() -> None:
 
 if __name__ == "__main__":
     real()
+    further()
     known_items()
     simulated()

@@ -4,7 +4,7 @@ Every set counts the same. The report scores each set under a prior learned with
 """
 
 import json
-from functools import cache
+from functools import cache, partial
 
 import corpus
 import numpy as np
@@ -15,19 +15,20 @@ from scipy import optimize, special
 import bayescrowd as bc
 from bayescrowd.kinds.categories.belief import ClassBelief
 from bayescrowd.kinds.categories.link import ClassLink, kernel
-from bayescrowd.kinds.categories.link.model import LEARNED, PRIOR_FILE, TERMS, Prior
+from bayescrowd.kinds.categories.link.model import BASE_TERMS, LEARNED, PRIOR_FILE, TERMS, Prior
+from bayescrowd.modelling.base import Model
 from bayescrowd.workflow.metrics import scored_items
 
 SETS = corpus.tasks("categories")
-TEACHERS = {"dependent": "Decoys", "independent": "IBCC", "votes": "VoteDistribution"}
-OTHERS = ("HardItems", "OneCoin", "DawidSkene", "MajorityVote")
+TEACHERS = {"dependent": bc.Decoys(), "independent": bc.IBCC(), "votes": bc.VoteDistribution()}
+OTHERS = (bc.HardItems(), bc.OneCoin(), bc.DawidSkene(), bc.MajorityVote())
 SCALES = (*TERMS, "trust", "intercept", "matrix")
 MOST_KNOWN, ROUNDS, FIRST_SCALE = 300, 4, 0.5
 
 
 @cache
-def crowd(model: str, name: str) -> ClassBelief:
-    return getattr(bc, model)().fit(SETS[name], progress=False).belief
+def crowd(model: Model, name: str) -> ClassBelief:
+    return model.fit(SETS[name], progress=False).belief
 
 
 @cache
@@ -49,26 +50,35 @@ def scores(name: str, belief: ClassBelief, prior: Prior, known: np.ndarray) -> d
 
 
 @cache
-def _base(model: str, name: str) -> np.ndarray:
+def _base(model: Model, name: str) -> np.ndarray:
+    """By term, class and gold item."""
     problem, belief = SETS[name].problem(), crowd(model, name)
-    terms = ClassLink(problem, belief, LEARNED).predictors.base(problem, belief)
-    return np.stack(terms, axis=-1)[gold(name)[0]]
+    predictors = ClassLink(problem, belief, LEARNED).predictors
+    terms = predictors.base(problem.votes(), belief.probabilities)
+    return np.array([each[gold(name)[0]].T for each in terms])
 
 
-def learn_weights(kind: str, names: list[str]) -> list[float]:
-    """The non-negative pair with the least log loss. A vote's evidence is only the votes again."""
+def log_loss(model: Model, names: list[str], weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """Summed over some sets, with its gradient in the weights."""
+    value, gradient = 0.0, np.zeros(BASE_TERMS)
+    for name in names:
+        base, truth = _base(model, name), gold(name)[1]
+        logs = special.log_softmax(np.tensordot(weights, base, 1), axis=0)
+        errors, right = np.exp(logs), (truth, np.arange(len(truth)))
+        errors[right] -= 1
+        value -= logs[right].mean()
+        gradient += np.tensordot(base, errors) / len(truth)
+    return value, gradient
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = 0.0, np.zeros(2)
-        for name in names:
-            base, truth = _base(TEACHERS[kind], name), gold(name)[1]
-            logs, right = special.log_softmax(base @ weights, 1), (np.arange(len(truth)), truth)
-            value -= logs[right].mean()
-            gradient += (np.einsum("ik,ikt->it", np.exp(logs), base) - base[right]).mean(axis=0)
-        return value, gradient
 
-    bounds = [(0, None), (0, 0 if kind == "votes" else None)]
-    return optimize.minimize(loss, [0.5, 0], jac=True, bounds=bounds).x.round(3).tolist()
+def learn_weights(model: Model, names: list[str], without: str | None = None) -> list[float]:
+    """The non-negative weights with the least log loss. A vote's evidence is only its votes."""
+    dropped = {without, None if model.has_graph else "evidence"}
+    bounds = [(0, 0 if term in dropped else None) for term in TERMS[:BASE_TERMS]]
+    found = optimize.minimize(
+        partial(log_loss, model, names), [0.3, 0.5, 1], jac=True, bounds=bounds, tol=1e-6
+    )
+    return found.x.round(3).tolist()
 
 
 def learn_scales(weights: dict[str, list[float]], names: list[str]) -> dict[str, float]:
@@ -76,7 +86,7 @@ def learn_scales(weights: dict[str, list[float]], names: list[str]) -> dict[str,
     prior, plain = Prior(weights, dict.fromkeys(SCALES, 1.0)), []
     for name in names:
         some = np.random.default_rng(1).permutation(len(gold(name)[0]))[:MOST_KNOWN]
-        plain.append(link(name, crowd("Decoys", name), prior, some).plain_regression())
+        plain.append(link(name, crowd(bc.Decoys(), name), prior, some).plain_regression())
     scales = pd.Series(FIRST_SCALE, SCALES)
     for _ in range(ROUNDS):
         sums = np.zeros((2, len(SCALES)))
@@ -93,7 +103,7 @@ def learn_scales(weights: dict[str, list[float]], names: list[str]) -> dict[str,
 @cache
 def prior_without(family: str | None) -> Prior:
     names = [name for name in SETS if corpus.family(name) != family]
-    weights = {kind: learn_weights(kind, names) for kind in TEACHERS}
+    weights = {kind: learn_weights(model, names) for kind, model in TEACHERS.items()}
     return Prior(weights, learn_scales(weights, names))
 
 
@@ -105,8 +115,8 @@ def report() -> None:
     def flat(prior: Prior) -> dict[str, float]:
         means = {
             f"mean of {term}, {kind}": value
-            for kind, pair in prior.weights.items()
-            for term, value in zip(TERMS, pair, strict=False)
+            for kind, weights in prior.weights.items()
+            for term, value in zip(TERMS, weights, strict=False)
         }
         return means | {f"sd of {name}": value for name, value in prior.scales.items()}
 
@@ -123,7 +133,7 @@ def report() -> None:
         linked = pd.DataFrame(
             scores(n, crowd(model, n), held_out_prior(n), none) for n in SETS
         ).mean()
-        rows[model] = {
+        rows[model.name] = {
             metric.replace("_", " ") + suffix: table[metric]
             for metric in ("accuracy", "log_loss")
             for suffix, table in (("", alone), (", linked", linked))

@@ -43,6 +43,7 @@ CHOSEN = {
     "easy but for two": pd.concat([EASY, GOLD[SUPPORT.nsmallest(2).index]]),
     "one class": GOLD[GOLD == 2].iloc[:60],
     "one class but for four": pd.concat([GOLD[GOLD == 2].iloc[:60], GOLD[GOLD != 2].iloc[:4]]),
+    "nearly omitting a class": pd.concat([GOLD[GOLD != 2].iloc[:90], GOLD[GOLD == 2].iloc[:2]]),
 }
 
 
@@ -56,14 +57,14 @@ def crowd():
     [
         (3, [], "weight"),
         (3, range(60), "matrix"),
-        (3, [*GOLD.index[SUPPORT >= 0.5][:40], SUPPORT.idxmin()], "ease_selection"),
+        (3, [*GOLD.index[SUPPORT < 0.34][:40], *range(10)], "ease_selection"),
         (3, GOLD.index[GOLD != 2][:90], "class_selection"),
         (25, range(60), "trust"),
     ],
 )
 def test_the_kernels_density_and_gradient_are_the_graphs(classes, known, has):
     data = misled(classes=classes)
-    known = data.gold.loc[known]
+    known = data.gold.loc[pd.unique(pd.Index(known))]
     fit = bc.calibrate(bc.Decoys().fit(data), known if len(known) else None)
     link, model = fit.link_model, fit.link_model.build()
     draws = fit.link["posterior"].to_dataset()
@@ -78,9 +79,9 @@ def test_the_kernels_density_and_gradient_are_the_graphs(classes, known, has):
         return density(values | {"weight": values["weight"] + regression.weights})
 
     if not len(known):
-        weights = draws["weight"].values.reshape(-1, 2)
+        weights = draws["weight"].values.reshape(-1, 3)
         entropy = -np.mean([density({"weight": each}) for each in weights[::4]])
-        assert entropy == pytest.approx(1 - density({"weight": weights.mean(axis=0)}), abs=0.15)
+        assert entropy == pytest.approx(1.5 - density({"weight": weights.mean(axis=0)}), abs=0.15)
         return
     mode = link.posterior.mode
     points = mode + np.random.default_rng(0).normal(size=(len(mode), 5))
@@ -96,13 +97,13 @@ def test_the_kernels_density_and_gradient_are_the_graphs(classes, known, has):
 
 def test_draws_follow_the_posterior_where_laplaces_approximation_does_not(crowd):
     regression = link_of(crowd, GOLD.iloc[:8]).plain_regression()
-    posterior = kernel.Posterior(regression._replace(scales={"weight": np.full(5, 5.0)}))
+    posterior = kernel.Posterior(regression._replace(scales={"weight": np.full(6, 5.0)}))
     rng = np.random.default_rng(0)
-    prior = rng.standard_normal((5, 200_000))
+    prior = rng.standard_normal((6, 200_000))
     weights = special.softmax(posterior.log_likelihood(prior).sum(axis=0))
     mean, sd = prior @ weights, np.sqrt(np.cov(prior, aweights=weights).diagonal())
     assert (abs(posterior.mode[:, 0] - mean) / sd).max() > 0.3
-    draws = posterior.draw(rng).reshape(-1, 5)
+    draws = posterior.draw(rng).reshape(-1, 6)
     assert (abs(draws.mean(axis=0) - mean) / sd).max() < 0.15
     np.testing.assert_allclose(draws.std(axis=0), sd, rtol=0.1)
 
@@ -160,14 +161,14 @@ def test_chosen_known_items_do_no_harm_and_are_reported(crowd, how):
     assert "known_unrepresentative" in bc.diagnose(fit).findings
 
 
-def test_known_items_that_nearly_omit_a_class_still_miss_the_target_of_no_harm(crowd):
-    """They cost 2.6 points. Once that is mended, this fails, and the case belongs in CHOSEN."""
-    known = pd.concat([GOLD[GOLD != 2].iloc[:90], GOLD[GOLD == 2].iloc[:2]])
-    rest = GOLD.drop(known.index)
-    before, after = (bc.evaluate(bc.calibrate(crowd, each), rest) for each in (None, known))
-    with pytest.raises(AssertionError):
-        assert after["accuracy"] > before["accuracy"] - 0.02
-    assert after["accuracy"] > before["accuracy"] - 0.03
+@pytest.mark.parametrize("seed", range(6))
+def test_no_sample_is_taken_for_easy_so_far_that_the_evidence_loses_its_weight(seed):
+    data = misled(seed=seed)
+    gold, crowd = data.gold, bc.Decoys().fit(data)
+    known = pd.concat([gold[gold != 2].iloc[:90], gold[gold == 2].iloc[:2]])
+    before, after = (bc.calibrate(crowd, each) for each in (None, known))
+    least = bc.evaluate(before, gold.drop(known.index))["accuracy"] - 0.02
+    assert bc.evaluate(after)["accuracy"] > least
 
 
 def test_known_items_balanced_by_class_do_not_inflate_a_rare_class():
@@ -177,6 +178,28 @@ def test_known_items_balanced_by_class_do_not_inflate_a_rare_class():
     before, after = (bc.evaluate(bc.calibrate(crowd, each), rest) for each in (None, known))
     assert after["accuracy"] > before["accuracy"] - 0.01
     assert after["log_loss"] < before["log_loss"]
+
+
+def test_a_quota_by_class_shows_in_the_counts_alone():
+    """The crowd is so noisy that its labels hardly tell a balanced sample from a random one."""
+    rng = np.random.default_rng(0)
+    truth = pd.Series((rng.random(2000) < 0.3).astype(int))
+    labels = truth.to_numpy()[:, None] ^ (rng.random((2000, 3)) < 0.38)
+    crowd = bc.Decoys().fit(annotations(*((*at, label) for at, label in np.ndenumerate(labels))))
+    assert "class_selection" in link_of(crowd, truth.groupby(truth).head(50)).regression.scales
+    assert "class_selection" not in link_of(crowd, truth.iloc[:100]).regression.scales
+
+
+def test_the_truth_leans_to_a_rival_of_the_votes_and_not_to_a_common_class():
+    rng = np.random.default_rng(0)
+    truth = rng.choice(6, 3000, p=[0.75] + [0.05] * 5)
+    wrong = rng.choice(6, (3000, 3), p=[0.5] + [0.1] * 5)
+    labels = np.where(rng.random((3000, 3)) < 0.8, truth[:, None], wrong)
+    labels = np.where((labels == 4) & (rng.random((3000, 3)) < 0.3), 5, labels)
+    crowd = bc.Decoys().fit(annotations(*((*at, label) for at, label in np.ndenumerate(labels))))
+    rivals = link_of(crowd).predictors.base(np.eye(6), np.full((6, 6), 1 / 6))[2]
+    assert rivals[4, 5] == rivals.max() > 0.7
+    assert abs(rivals[0]).max() < 0.3
 
 
 def test_only_known_items_that_contradict_the_crowd_are_reported(crowd):

@@ -106,10 +106,22 @@ def test_unrepresentative_known_items_do_no_harm(chosen):
         "easiest": GOLD[(CROWD.consensus["mean"] - GOLD).abs().nsmallest(40).index],
         "with a slip": GOLD.iloc[:10].mask(GOLD.index[:10] == 0, 5000),
     }[chosen]
-    without = bc.evaluate(bc.calibrate(CROWD), GOLD.drop(known.index))["mae"]
+    without = bc.evaluate(bc.calibrate(CROWD), GOLD.drop(known.index))
     fit = bc.calibrate(CROWD, known)
-    assert bc.evaluate(fit)["mae"] < 1.05 * without
+    assert bc.evaluate(fit)["mae"] < 1.05 * without["mae"]
+    assert bc.evaluate(fit)["coverage"] > min(without["coverage"], 0.9) - 0.05
     assert (fit.consensus.loc[known.index, "upper"] == known).all()
+
+
+def test_high_known_items_do_no_harm_where_the_crowd_rates_everything_too_high():
+    rng = np.random.default_rng(0)
+    truth = pd.Series(rng.exponential(15, 200) * (rng.random(200) < 0.6))
+    ratings = rng.normal(1.5 * truth.to_numpy()[:, None] + 3, 12, (200, 8)).clip(0, 100)
+    rows = ((*at, rating) for at, rating in np.ndenumerate(ratings))
+    crowd = bc.Mean().fit(annotations(*rows, scale=(0, 100), gold=truth))
+    fit = bc.calibrate(crowd, truth.nlargest(50).sample(20, random_state=0))
+    assert "known_unrepresentative" in bc.diagnose(fit).findings
+    assert not list(bc.calibrate(crowd, truth.iloc[:20]).link_model.findings())
 
 
 @pytest.mark.parametrize(("shift", "stretch"), [(500, 12), (500, -12), (0, 0.01)])

@@ -6,7 +6,7 @@ from scipy import special
 from bayescrowd.kinds.categories.belief import credit, leaders, row_maxima, shares
 from bayescrowd.kinds.categories.link.predictors import MOST_CLASSES
 
-SELECTION_LOG_ODDS = -2.0
+SELECTION_LOG_ODDS = {"ease_selection": -1.0, "class_selection": -2.0}
 SELECTION_SHIFT = 0.5
 """How far a choice moves the known items' mean, in standard deviations."""
 UNLIKELY = 0.003
@@ -24,7 +24,24 @@ def selection_log_odds(votes: np.ndarray, chances: np.ndarray, at: np.ndarray) -
     traits = {"ease_selection": row_maxima(shares(votes))[:, None]}
     if votes.shape[1] <= MOST_CLASSES:
         traits["class_selection"] = chances
-    return {name: SELECTION_LOG_ODDS + _log_bayes_factor(each, at) for name, each in traits.items()}
+    return {
+        name: SELECTION_LOG_ODDS[name] + _log_bayes_factor(each, at)
+        for name, each in traits.items()
+    }
+
+
+def quota_log_factor(truth: np.ndarray, n_classes: int) -> float:
+    """The log Bayes factor that a quota gave the commonest classes the same count, give or take 1.
+
+    In a random sample, each such count could as well have been half as large again, or as small.
+    """
+    counts = np.bincount(truth, minlength=n_classes)
+    level = counts[counts >= counts.max() - 1]
+    # A class falls short of a quota only by being too rare to fill it.
+    if 3 * level.sum() < 2 * len(truth) or (counts > counts.max() / 2).sum() > len(level):
+        return 0.0
+    factor = (len(level) - 1) * np.log(level.mean() / 2)
+    return max(factor - np.log(special.comb(n_classes, len(level))), 0.0)
 
 
 def is_lopsided(truth: np.ndarray, prevalence: np.ndarray) -> bool:

@@ -18,6 +18,7 @@ from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
 from bayescrowd.kinds.categories.link import kernel, known
 from bayescrowd.kinds.categories.link.model import (
+    BASE_TERMS,
     DIMS,
     LEARNED,
     SELECTION_SCALE,
@@ -27,14 +28,23 @@ from bayescrowd.kinds.categories.link.model import (
     Rows,
     Values,
 )
-from bayescrowd.kinds.categories.link.predictors import Predictors, crowd_kind, of_items, pooled
+from bayescrowd.kinds.categories.link.predictors import (
+    Predictors,
+    crowd_kind,
+    matching_shift,
+    of_items,
+    pooled,
+)
 from bayescrowd.kinds.categories.link.track_record import with_track_record
 
 if TYPE_CHECKING:
     import pymc as pm
 
 MOST_TRUSTED, CLEAR_LOG_ODDS, ENOUGH_TO_JUDGE = 300, 5.0, 10
-EASY = "for being easy"
+UNSEEN_EASE_PENALTY = 2.5
+"""A good crowd also gets few corrections, so doubt a choice that left no trace in the labels."""
+SHARPENING = 10.0
+"""Log odds times this give nearly the consensus labels, however sure the link is."""
 
 
 class ClassLink(Link[ClassBelief]):
@@ -52,17 +62,35 @@ class ClassLink(Link[ClassBelief]):
         super().__init__(problem, crowd)
         self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
         self.predictors = predictors = Predictors(problem, crowd, self._weights)
-        self._before = _softmax(predictors.offset(*predictors.base(problem, crowd)))
+        self._before = _softmax(
+            predictors.offset(predictors.base(problem.votes(), crowd.probabilities))
+        )
         self._labelled = np.diff(problem.starts) > 0
         self._known = at = np.flatnonzero(problem.is_known & self._labelled)
-        self._used = at if len(at) and self._learns(problem.known[at]) else at[:0]
+        self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
+        self._used = at[:0] if self._seem_easy else self._teachers
 
-    def _learns(self, truth: np.ndarray) -> bool:
+    def _may_teach(self, truth: np.ndarray) -> bool:
         votes, chances = self.problem.votes()[self._known], self._before[self._known]
         if not known.can_teach(truth, votes, chances) or self._is_mostly_one_class(truth):
             return False
-        # Items that the crowd agrees on say nothing of those on which it is split.
-        return self._how_chosen(truth) != EASY
+        return not self._are_agreed_on
+
+    @cached_property
+    def _agreement(self) -> float:
+        """How much more the crowd agrees on the known items than on all."""
+        agreement = row_maxima(shares(self.problem.votes() + 1e-300))
+        return agreement[self._known].mean() - agreement[self._labelled].mean()
+
+    @property
+    def _are_agreed_on(self) -> bool:
+        """Such items say nothing of those on which the crowd is split."""
+        return self._agreement > 0 and self._selection["ease_selection"] > CLEAR_LOG_ODDS
+
+    @property
+    def _seem_easy(self) -> bool:
+        """Whether a choice best explains how few of them correct the vote."""
+        return len(self._teachers) > 0 and _favours_the_vote(self._account)
 
     def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
         """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
@@ -73,7 +101,7 @@ class ClassLink(Link[ClassBelief]):
     def _trusted(self) -> np.ndarray:
         """Those who labelled the most known items. Nobody is preferred to an equal."""
         problem = self.problem
-        counts = np.bincount(problem.annotator[np.isin(problem.item, self._used)])
+        counts = np.bincount(problem.annotator[np.isin(problem.item, self._teachers)])
         least = np.sort(counts)[-MOST_TRUSTED - 1] if len(counts) > MOST_TRUSTED else 0
         return np.flatnonzero(counts > least)
 
@@ -84,28 +112,28 @@ class ClassLink(Link[ClassBelief]):
     @cached_property
     def _selection(self) -> dict[str, float]:
         among, at = self._labelled, self._labelled.cumsum()[self._known] - 1
-        return known.selection_log_odds(self.problem.votes()[among], self._before[among], at)
+        odds = known.selection_log_odds(self.problem.votes()[among], self._before[among], at)
+        quota = known.quota_log_factor(self.problem.known[self._known], self.problem.n_classes)
+        if quota and "class_selection" in odds:
+            # A quota that matches the crowd's class shares leaves no trace in the labels.
+            odds["class_selection"] = max(odds["class_selection"], 0) + quota
+        return odds
 
     def plain_regression(self) -> Regression:
         """Under the learned prior as it is, for known items that were picked at random."""
-        learned, size = self._prior.scales, self.problem.n_classes
-        truth, terms = self.problem.known[self._used], self.coords()["term"]
+        learned, size, terms = self._prior.scales, self.problem.n_classes, self.predictors.terms
         scales = {"weight": np.array([learned[name] for name in terms])}
-        weights = np.pad(self._weights, (0, len(terms) - 2))
-        if not len(truth):
-            none = np.empty((0, size))
-            rows = Rows(none, none[..., None], sparse.csr_array((0, 0)), none, none)
-            return Regression(truth, rows, weights, scales)
-        rows, shapes = of_items(self._rows, self._used), {"trust": self._trusted.shape}
+        rows, shapes = of_items(self._rows, self._teachers), {"trust": self._trusted.shape}
+        truth = self.problem.known[self._teachers]
         if self.predictors.by_class:
             shapes |= {"intercept": (size,), "matrix": (size, size)}
         else:
             rows, truth = pooled(rows, truth)
         scales |= {name: np.full(at, learned[name]) for name, at in shapes.items() if all(at)}
-        return Regression(truth, rows, weights, scales)
+        return Regression(truth, rows, np.pad(self._weights, (0, len(terms) - BASE_TERMS)), scales)
 
     @cached_property
-    def posterior(self) -> kernel.Posterior:
+    def _account(self) -> kernel.Posterior:
         """With the most probable account of how the known items were chosen."""
         plain, odds = self.plain_regression(), self._selection
         shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
@@ -113,16 +141,30 @@ class ClassLink(Link[ClassBelief]):
         for names in (each for count in range(3) for each in combinations(odds, count)):
             scales = plain.scales | {name: np.full(shapes[name], SELECTION_SCALE) for name in names}
             fitted = kernel.Posterior(plain._replace(scales=scales))
-            accounts.append((fitted.log_evidence + sum(odds[name] for name in names), fitted))
-        return kernel.with_fitted_scales(max(accounts, key=lambda at: at[0])[1], [*plain.scales])
+            support = fitted.log_evidence + sum(odds[name] for name in names)
+            if _favours_the_vote(fitted) and min(self._agreement, odds["ease_selection"]) <= 0:
+                support -= UNSEEN_EASE_PENALTY
+            accounts.append((support, fitted))
+        return max(accounts, key=lambda at: at[0])[1]
+
+    @cached_property
+    def posterior(self) -> kernel.Posterior:
+        """With prior sds that follow the known items."""
+        names = [name for name in self._account.regression.scales if name not in self._selection]
+        return kernel.with_fitted_scales(self._account, names)
 
     @cached_property
     def regression(self) -> Regression:
-        return self.posterior.regression if len(self._used) else self.plain_regression()
+        if len(self._used):
+            return self.posterior.regression
+        none = np.empty((0, self.problem.n_classes))
+        rows = Rows(none, none[..., None], sparse.csr_array((0, 0)), none, none)
+        scales = {"weight": np.array([self._prior.scales[name] for name in TERMS[:BASE_TERMS]])}
+        return Regression(self._used, rows, np.array(self._weights), scales)
 
     def coords(self) -> dict[str, Any]:
         return {
-            "term": self.predictors.terms if len(self._used) else TERMS[:2],
+            "term": self.predictors.terms if len(self._used) else TERMS[:BASE_TERMS],
             "known_item": self.problem.items[self._used],
             "known_annotator": self.problem.annotators[self._trusted],
         }
@@ -174,17 +216,34 @@ class ClassLink(Link[ClassBelief]):
 
     def predict(self, draws: Draws, problem: Problem, crowd: ClassBelief) -> ClassBelief:
         if len(self._used):
-            odds = self._log_odds(self.predictors.rows(problem, crowd, self._trusted))
+            rows = self.predictors.rows(problem, crowd, self._trusted)
+            odds = rows.log_odds(self._learned) + self._class_shift
         else:
-            odds = self.predictors.offset(*self.predictors.base(problem, crowd))
+            odds = self.predictors.offset(
+                self.predictors.base(problem.votes(), crowd.probabilities)
+            )
         return self._completed(problem, crowd, _softmax(odds))
 
-    def _log_odds(self, rows: Rows) -> np.ndarray:
-        return rows.log_odds(self._changes(self.posterior.mode[:, 0]))
+    @cached_property
+    def _learned(self) -> Values:
+        return self._changes(self.posterior.mode[:, 0])
+
+    @cached_property
+    def _class_shift(self) -> np.ndarray | float:
+        """Items that were chosen by class say nothing of the classes' shares, so those stay."""
+        if "class_selection" not in self._learned:
+            return 0.0
+        after, before = (
+            _softmax(SHARPENING * odds[self._labelled])
+            for odds in (self._rows.log_odds(self._learned), self._rows.offset)
+        )
+        return matching_shift(after, before.sum(axis=0)) / SHARPENING
 
     @cached_property
     def _chances(self) -> np.ndarray:
-        return _softmax(self._log_odds(self._rows)) if len(self._used) else self._before
+        if not len(self._used):
+            return self._before
+        return _softmax(self._rows.log_odds(self._learned) + self._class_shift)
 
     def _completed(self, problem: Problem, crowd: ClassBelief, chances: np.ndarray) -> ClassBelief:
         """Hold the known items, and give those with no label the fitted items' class shares."""
@@ -224,14 +283,17 @@ class ClassLink(Link[ClassBelief]):
             )
 
     def _how_chosen(self, truth: np.ndarray) -> str | None:
-        odds, agreement = self._selection, row_maxima(shares(self.problem.votes() + 1e-300))
-        is_easier = agreement[self._known].mean() > agreement[self._labelled].mean()
-        if is_easier and odds["ease_selection"] > CLEAR_LOG_ODDS:
-            return EASY
+        if self._are_agreed_on or self._seem_easy:
+            return "for being easy"
         # Items that were settled because the crowd was split have another mix of classes too.
-        are_split = not is_easier and odds["ease_selection"] > 0
+        odds = self._selection
+        are_split = self._agreement <= 0 and odds["ease_selection"] > 0
         by_class = odds.get("class_selection", 0) > CLEAR_LOG_ODDS and not are_split
         return "by class" if by_class or self._is_mostly_one_class(truth) else None
+
+
+def _favours_the_vote(account: kernel.Posterior) -> bool:
+    return bool(kernel.split(account.regression, account.mode[:, 0]).get("ease_selection", 0) > 0)
 
 
 def _softmax(log_odds: np.ndarray) -> np.ndarray:

@@ -20,7 +20,9 @@ from scipy import sparse
 if TYPE_CHECKING:
     import pymc as pm
 
-TERMS = ("votes", "evidence", "margin", "rivals", "confusion")
+TERMS = ("votes", "evidence", "rivals", "margin", "probability", "confusion")
+BASE_TERMS = 3
+"""So many of them have a prior mean other than 0."""
 DIMS = {
     "weight": ("term",),
     "trust": ("known_annotator",),
@@ -36,7 +38,7 @@ type Values = dict[str, np.ndarray]
 
 
 class Prior(NamedTuple):
-    """By kind of crowd model, the means of the first two weights; and by name, the sds."""
+    """By kind of crowd model, the means of the first weights; and by name, the sds."""
 
     weights: dict[str, list[float]]
     scales: dict[str, float]

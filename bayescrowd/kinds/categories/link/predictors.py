@@ -9,8 +9,9 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
 from bayescrowd.kinds.categories.link.model import TERMS, Rows
 
-LEAST_EVIDENCE = -8.0
+LEAST_EVIDENCE, UNIFORM_PART = -8.0, 0.03
 MATCHING_SLACK, MATCHING_ITEMS = 0.05, 3.0
+RIVAL_PSEUDO_PAIRS = 3.0
 MOST_CLASSES = 20
 """With more, a few known items say nothing of any one class, so no term is by class."""
 
@@ -26,45 +27,47 @@ class Predictors:
     """Holds what is measured on the fitted items, so that new items are read in the same way."""
 
     def __init__(self, problem: Problem, crowd: ClassBelief, weights: list[float]) -> None:
-        self._problem, self._crowd, self._weights = problem, crowd, weights
+        self._problem, self._crowd, self._weights = problem, crowd, np.array(weights)
         self.by_class = problem.n_classes <= MOST_CLASSES
-        self.terms = TERMS if self.by_class else TERMS[:3]
-        totals = np.bincount(problem.label, 1 / _counts(problem)[problem.item], problem.n_classes)
-        labelled = np.diff(problem.starts) > 0
-        self._shift = _matching_shift(np.exp(_evidence(problem, crowd)[labelled]), totals)
+        self.terms = TERMS if self.by_class else TERMS[:-1]
+        votes = problem.votes()
+        count = _counts(votes)
+        odds = np.exp(_evidence(count, crowd.probabilities)[np.diff(problem.starts) > 0])
+        # A crowd model is poor at telling a shared bias from prevalence, so the votes set that.
+        self._shift = matching_shift(odds, 1 / count[:, 0] @ votes)
+        self._rivals = _rivalry(votes)
 
-    def base(self, problem: Problem, crowd: ClassBelief) -> tuple[np.ndarray, np.ndarray]:
-        """The terms `votes` and `evidence`, which are all that count with no known item."""
-        votes = np.log(problem.votes() + 0.5 / problem.n_classes)
-        return votes, _evidence(problem, crowd) + self._shift
+    def base(self, votes: np.ndarray, probabilities: np.ndarray) -> list[np.ndarray]:
+        """The first terms, which are all that count with no known item."""
+        count = _counts(votes)
+        return [
+            np.log(votes + 0.5 / votes.shape[1]),
+            _evidence(count, probabilities) + self._shift,
+            votes / count @ self._rivals,
+        ]
 
-    def offset(self, votes: np.ndarray, evidence: np.ndarray) -> np.ndarray:
-        return self._weights[0] * votes + self._weights[1] * evidence
+    def offset(self, base: list[np.ndarray]) -> np.ndarray:
+        """The log odds with no known item."""
+        weights = self._weights
+        return weights[0] * base[0] + weights[1] * base[1] + weights[2] * base[2]
 
     def rows(self, problem: Problem, crowd: ClassBelief, trusted: np.ndarray) -> Rows:
         """`trusted` has the fitted codes of the annotators who have a weight of their own."""
-        votes, count, size = problem.votes(), _counts(problem)[:, None], problem.n_classes
+        votes, size = problem.votes(), problem.n_classes
+        count, base = _counts(votes), self.base(votes, crowd.probabilities)
         codes = self._problem.annotators.get_indexer(problem.annotators)[problem.annotator]
-        base = self.base(problem, crowd)
-        features = [*base, votes / np.sqrt(count)]
+        tempered = np.log((1 - UNIFORM_PART) * crowd.probabilities + UNIFORM_PART / size)
+        features = [*base, votes / np.sqrt(count), tempered]
         if self.by_class:
             confusion = self._confusion(problem, codes) / np.sqrt(count)
             confusion = np.maximum(confusion - confusion.max(axis=1)[:, None], LEAST_EVIDENCE)
-            features += [votes / count @ self._rivals.T, confusion - base[1]]
+            features.append(confusion - base[1])
         has = np.isin(codes, trusted)
         item = problem.item[has].astype(np.int64)
         cells = item * size + problem.label[has], trusted.searchsorted(codes[has])
         voters = sparse.csr_array((count[item, 0] ** -0.5, cells), (votes.size, len(trusted)))
         spread = np.sqrt(votes / count * size / 2)
-        return Rows(
-            self.offset(*base), np.stack(features, -1), voters, spread, 1.0 * leaders(votes)
-        )
-
-    @cached_property
-    def _rivals(self) -> np.ndarray:
-        """log P(another vote on the item is g | one is k), by k and g."""
-        votes = self._problem.votes().astype(float)
-        return np.log(shares(votes.T @ votes - np.diag(votes.sum(axis=0)) + 1 / votes.shape[1]))
+        return Rows(self.offset(base), np.stack(features, -1), voters, spread, 1.0 * leaders(votes))
 
     @cached_property
     def _tally(self) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +77,8 @@ class Predictors:
         code -1, and so the last annotator's sums, which hold nothing else.
         """
         problem, size = self._problem, self._problem.n_classes
-        chances = special.softmax(self.offset(*self.base(problem, self._crowd)), axis=1).T
+        base = self.base(problem.votes(), self._crowd.probabilities)
+        chances = special.softmax(self.offset(base), axis=1).T
         cells, length = problem.annotator * size + problem.label, (problem.n_annotators + 1) * size
         sums = np.array([np.bincount(cells, each[problem.item], length) for each in chances])
         sums = sums.reshape(size, -1, size)
@@ -116,21 +120,35 @@ def pooled(rows: Rows, truth: np.ndarray) -> tuple[Rows, np.ndarray]:
     return rows, outcome[np.arange(count), truth]
 
 
-def _counts(problem: Problem) -> np.ndarray:
-    return np.maximum(np.diff(problem.starts), 1)
+def _counts(votes: np.ndarray) -> np.ndarray:
+    return np.maximum(votes @ np.ones(votes.shape[1]), 1)[:, None]
 
 
-def _evidence(problem: Problem, crowd: ClassBelief) -> np.ndarray:
+def _evidence(count: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Over the root of the label count, since an item's labels are not independent."""
-    logs = np.log(crowd.probabilities + 1e-300)
-    return np.maximum(logs / np.sqrt(_counts(problem))[:, None], LEAST_EVIDENCE)
+    return np.maximum(np.log(probabilities + 1e-300) / np.sqrt(count), LEAST_EVIDENCE)
 
 
-def _matching_shift(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Bring each class's summed probability near its summed vote share, by Sinkhorn's iteration.
+def _rivalry(votes: np.ndarray) -> np.ndarray:
+    """The log of how much more two classes are confused than their totals of confusion explain.
 
-    A crowd model is poor at telling a shared bias from prevalence. The total of a class with few
-    items is mostly noise, so its constraint is slack.
+    When the crowd is wrong, the truth tends to be such a rival. The totals are fitted under
+    quasi-independence, so a class is not everyone's rival just for being common.
+    """
+    apart = 1 - np.eye(votes.shape[1])
+    confused = (votes / np.maximum(_counts(votes) - 1, 1)).T @ votes * apart
+    totals = confused.sum(axis=1)
+    reach = np.sqrt(totals)
+    for _ in range(100):
+        reach = np.sqrt(reach * totals / (reach.sum() - reach + 1e-12))
+    expected = np.outer(reach, reach) * apart
+    return np.log((confused + RIVAL_PSEUDO_PAIRS) / (expected + RIVAL_PSEUDO_PAIRS))
+
+
+def matching_shift(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Bring each class's summed probability near a total, by Sinkhorn's iteration.
+
+    The total of a class with few items is mostly noise, so its constraint is slack.
     """
     slack, shift = MATCHING_SLACK + MATCHING_ITEMS / (totals + 1), np.zeros(len(totals))
     odds = np.asfortranarray(odds)

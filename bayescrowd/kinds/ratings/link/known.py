@@ -7,7 +7,10 @@ from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
 
 FAIR_ODDS = 0.15
 """The prior odds of a fair sample. They are low because trusting an unfair one costs far more."""
+AGAINST_BIAS = 0.2
+"""The chance that picked items err the other way, because the crowd's own bias outweighs them."""
 LEAST_CORRELATION = 0.3
+LEAST_ERROR, UNLIKELY = 0.9, 0.003
 
 
 def outside(truth: np.ndarray, reach: tuple[float, float], margin: float) -> np.ndarray:
@@ -40,13 +43,24 @@ def fairness(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> float:
     offset, chance = _rank_offset(centre, at)
     offset *= np.sign((truth - centre[at]).mean())
     log_odds = np.log(FAIR_ODDS) + _log_normal(offset, 0, chance)
-    log_odds -= _log_normal(min(offset, 0.8), 0.8, chance + 0.35**2)
+    picked = [_log_normal(min(side * offset, 0.8), 0.8, chance + 0.35**2) for side in (1, -1)]
+    log_odds -= special.logsumexp(picked, b=[1 - AGAINST_BIAS, AGAINST_BIAS])
     if len(truth) > 1:
         narrowness = np.log(np.clip(truth.std(ddof=1) / centre.std(), 0.1, 1))
         chance = 1 / (2 * (len(truth) - 1))
         log_odds += _log_normal(narrowness, 0, chance + 0.35**2)
         log_odds -= _log_normal(narrowness, -1, chance + 1)
     return float(special.expit(log_odds))
+
+
+def are_easy(errors: np.ndarray, variance: np.ndarray) -> bool:
+    """Whether the mean ratings are surely nearer the truth than the raters' own noise allows.
+
+    `variance` is the crowd model's, of the same items. Even a crowd that shared no error would be
+    that far out on a random sample.
+    """
+    squares = (errors**2 / (LEAST_ERROR**2 * variance + 1e-300)).sum()
+    return len(errors) > 0 and bool(special.chdtr(len(errors), squares) < UNLIKELY)
 
 
 def contradiction(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> float | None:

@@ -57,8 +57,8 @@ class RatingLink(Link[RatingBelief]):
         self._centre = centre = self._predictors.rows(problem, crowd).centre
         self._offset, self._factor, ends = 0.0, 1.0, problem.kind.scale or UNBOUNDED
         scales, unit = np.array([*prior[1:], prior.detail]), self._predictors.unit
-        is_rescaled, self._used = self._judge_scale()
-        at, truth = self._used, problem.known[self._used]
+        is_rescaled, self._on_scale = self._judge_scale()
+        at, truth = self._on_scale, problem.known[self._on_scale]
         if is_rescaled:
             # Restate everything in the truth's units, and leave the line to the known items.
             self._factor = (truth.std() or 1e-3 * unit) / max(centre[at].std(), 0.1 * unit)
@@ -66,6 +66,9 @@ class RatingLink(Link[RatingBelief]):
             scales[:2] = max(centre.std() / unit, 1) * np.array([2, 0.5])
             ends, fairness = UNBOUNDED, 1.0
         self.fairness = known.fairness(truth, centre, at) if fairness is None else fairness
+        self._picked = self._how_picked() if fairness is None else None
+        self._used = at = at & (self._picked is None)
+        truth = problem.known[at]
         # Doubtful known items should move the weights only by about their fairness. So the prior
         # gains pseudo-counts, and loses its heavy tails.
         fair = max(self.fairness, 1e-3)
@@ -85,6 +88,16 @@ class RatingLink(Link[RatingBelief]):
             off.sum() >= max(2, 0.1 * len(truth)) or known.in_miniature(truth, self._centre, at)
         )
         return is_rescaled, at if is_rescaled else at & ~far
+
+    def _how_picked(self) -> str | None:
+        """Known items that were clearly picked teach nothing, not even how far the crowd errs."""
+        problem = self.problem
+        rated = self._on_scale & (np.diff(problem.starts) > 0)
+        errors = problem.known - problem.kind.naive_estimates(problem)
+        if known.are_easy(errors[rated], self.crowd.variance[rated]):
+            return "for being easy"
+        is_clear = self.fairness < UNFAIR and self._on_scale.sum() >= ENOUGH_TO_JUDGE
+        return "for a low or a high truth" if is_clear else None
 
     def _rows(self, problem: Problem, crowd: RatingBelief) -> Rows:
         centre, terms, width = (self._factor * at for at in self._predictors.rows(problem, crowd))
@@ -142,7 +155,8 @@ class RatingLink(Link[RatingBelief]):
         return replace(belief, slope=on_truth, intercept=usual - on_truth * location.mean())
 
     def findings(self) -> Iterator[Finding]:
-        items, at, truth = self.problem.items, self._used, self.regression.truth
+        items, at = self.problem.items, self._on_scale
+        truth = self.problem.known[at]
         if len(far := items[self.problem.is_known & ~at]):
             yield Finding(
                 "known_off_scale",
@@ -167,11 +181,11 @@ class RatingLink(Link[RatingBelief]):
                 ),
                 tuple(items[at]),
             )
-        elif self.fairness < UNFAIR and len(truth) >= ENOUGH_TO_JUDGE:
+        elif self._picked:
             yield Finding(
                 "known_unrepresentative",
-                f"The {len(truth):,} known items look as if they were picked for a low or a high "
-                "truth, so they count for little.",
+                f"The {len(truth):,} known items look as if they were picked {self._picked}, so "
+                "they teach nothing about the other items.",
                 "Give known items that were picked at random.",
                 tuple(items[at]),
             )
