@@ -15,8 +15,9 @@ import bayescrowd as bc
 from bayescrowd.core.draws import each_draw
 from bayescrowd.models.decoys.kernel import DecoySolver
 
-MODEL = bc.Decoys(annotators={2: (5, 2)})
-KNOWN = {1: 2, 4: 0}
+MODEL = bc.Decoys(annotators={2: (5, 2)}, batches=True)
+over_designs = pytest.mark.parametrize("batches", [False, True])
+KNOWN = {1: 2, 4: 0, 151: 1}
 
 
 def ragged(items=150):
@@ -29,7 +30,7 @@ def ragged(items=150):
     item, who = np.nonzero(rng.random((items, 7)) < [1, 0.8, 0.8, 0.6, 0.1, 0.8, 0.6])
     frame = pd.DataFrame({"item": item, "annotator": who, "label": label[item, who]})
     again = frame.query("annotator == 5").head(3).assign(label=lambda rows: 3 - rows["label"])
-    return bc.Annotations(pd.concat([frame, again]), items=[items], annotators=[7])
+    return bc.Annotations(pd.concat([frame, again]), items=[items, items + 1], annotators=[7])
 
 
 DATA = ragged()
@@ -59,7 +60,7 @@ def by_hand(item, labels, without=None):
 
 def test_the_graph_sums_out_truth_decoy_and_hardness():
     assert MODEL.sources(DATA).to_dict() == {6: 5}
-    joint = np.array([by_hand(item, PROBLEM.label) for item in range(151)])
+    joint = np.array([by_hand(item, PROBLEM.label) for item in range(152)])
     evidence, belief = joint.sum(axis=(1, 2, 3)), GRAPH.belief(DRAW)
     np.testing.assert_allclose(belief.probabilities, joint.sum(axis=(1, 3)) / evidence[:, None])
     np.testing.assert_allclose(belief.extras["difficulty"][1], joint[:, 1].sum((1, 2)) / evidence)
@@ -92,31 +93,35 @@ def test_simulated_labels_have_the_graph_s_probabilities():
     np.testing.assert_allclose(hits, scored, atol=0.06)
 
 
-def test_em_climbs_the_graph_s_density_to_its_mode():
-    solver, gaps, heights = DecoySolver(MODEL, PROBLEM), [], []
+@over_designs
+def test_em_climbs_the_graph_s_density_to_its_mode(batches):
+    model = replace(MODEL, batches=batches)
+    graph, solver, gaps, heights = model.graph(PROBLEM), DecoySolver(model, PROBLEM), [], []
     for _ in range(4):
         solver.sweep(PROBLEM)
         draw = {name: each.values for name, each in solver.parameters().items()}
-        heights.append(GRAPH.space.log_density(GRAPH.space.position(draw))[0])
+        heights.append(graph.space.log_density(graph.space.position(draw))[0])
         gaps.append(heights[-1] - solver.log_density)
     assert np.ptp(gaps) < 1e-8
     assert (np.diff(heights) > 0).all()
     solver.tolerance = 1e-15
     assert solver.solve(PROBLEM)
     draw = {name: each.values for name, each in solver.parameters().items()}
-    assert np.abs(GRAPH.space.log_density(GRAPH.space.position(draw))[1]).max() < 1e-3
-    for name, (_, values) in GRAPH.belief(draw).variables().items():
+    assert np.abs(graph.space.log_density(graph.space.position(draw))[1]).max() < 1e-3
+    for name, (_, values) in graph.belief(draw).variables().items():
         np.testing.assert_allclose(solver.belief.variables()[name].values, values, atol=1e-12)
 
 
-def test_gibbs_draws_satisfy_the_graph_s_score_identities():
+@over_designs
+def test_gibbs_draws_satisfy_the_graph_s_score_identities(batches):
     """Under the graph's posterior and no other, E[g] = 0 and E[(value - mean) g] = -1."""
-    posterior = MODEL.sample(DATA, KNOWN, draws=6000, chains=1).posterior
-    free, transforms = GRAPH.model.free_RVs, GRAPH.model.rvs_to_transforms
-    forward = GRAPH.evaluator({v.name: transforms[v].forward(v, *v.owner.inputs) for v in free})
+    model = replace(MODEL, batches=batches)
+    graph, posterior = model.graph(PROBLEM), model.sample(DATA, KNOWN, 6000, chains=1).posterior
+    free, transforms = graph.model.free_RVs, graph.model.rvs_to_transforms
+    forward = graph.evaluator({v.name: transforms[v].forward(v, *v.owner.inputs) for v in free})
     draws = islice(each_draw(posterior), 0, None, 5)
     values = np.array([np.concatenate([*map(np.ravel, forward(at).values())]) for at in draws])
-    gradients = np.array([GRAPH.space.log_density(at)[1] for at in values])
+    gradients = np.array([graph.space.log_density(at)[1] for at in values])
     for statistic in gradients, (values - values.mean(axis=0)) * gradients + 1:
         batches = statistic.reshape(40, 30, -1).mean(axis=1)
         assert np.abs(batches.mean(axis=0) / stats.sem(batches)).max() < 4.5
@@ -124,7 +129,7 @@ def test_gibbs_draws_satisfy_the_graph_s_score_identities():
 
 @pytest.mark.nuts
 def test_gibbs_matches_nuts():
-    assert_gibbs_matches_nuts(replace(MODEL, habit=12), ragged(70), KNOWN)
+    assert_gibbs_matches_nuts(replace(MODEL, habit=12), ragged(70), {1: 2, 4: 0})
 
 
 def test_simulated_skills_are_recovered():

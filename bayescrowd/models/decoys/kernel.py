@@ -11,7 +11,7 @@ from bayescrowd.core.belief import Variable
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.gibbs import Chain
 from bayescrowd.inference.solver import Solver
-from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
+from bayescrowd.kinds.categories.belief import ClassBelief, draw_dirichlet, leaders, shares
 from bayescrowd.modelling import skill_prior
 from bayescrowd.modelling.confusion_solver import class_belief, standard_parameters
 from bayescrowd.modelling.graph_model import KERNELS, Kernel
@@ -32,20 +32,21 @@ def _echoes(problem: Problem, source: np.ndarray) -> np.ndarray:
 
 def _found(design: Design, people: int) -> Found:
     items, size = len(design.known), len(design.vote_shares)
-    shapes = (items, size), (items,), (len(design.cells), 2, 4), (people, size)
+    shapes = (items, size), (items,), (len(design.cells), 2, 4), (max(people, 1), size)
     return Found(*[np.empty(shape) for shape in shapes])
 
 
-def _normalised(rows: np.ndarray) -> np.ndarray:
-    """Scale each of the four vectors in an annotator's row to sum to 1."""
-    edges = [COPYING, HABIT, (HABIT + rows.shape[1]) // 2]
-    return np.hstack([shares(block + 1e-200) for block in np.split(rows, edges, axis=1)])
+def _normalised(rows: np.ndarray, n_classes: int) -> np.ndarray:
+    """Scale each of the vectors in an annotator's row to sum to 1."""
+    blocks = np.split(rows + 1e-200, [COPYING, HABIT, HABIT + n_classes], axis=1)
+    return np.hstack([shares(block) for block in blocks])
 
 
 class _State:
     """The arrays that the kernels work on, and what they mean. It starts from the votes."""
 
-    def __init__(self, model: Decoys, problem: Problem) -> None:
+    def __init__(self, model: Decoys, problem: Problem, batches: bool) -> None:
+        self.batches = batches
         self.problem, people, size = problem, problem.n_annotators, problem.n_classes
         self.chances = Chances(*map(float, (model.floor, model.decoy_pull, model.hard_share)))
         vote_shares, self.source = model.units(problem)
@@ -62,10 +63,11 @@ class _State:
             [
                 skill_prior.by_annotator(model.skill, model.annotators, problem.annotators),
                 np.tile([*COPYING_PRIOR, *(model.habit * vote_shares)], (people, 1)),
-                np.outer(model.exposure_strength(problem), vote_shares),
+                np.outer(model.exposure_strength(problem), vote_shares)[:, : batches * size],
             ]
         )
-        self.rows = self.prior.copy()
+        self.rows, self.prevalence = self.prior.copy(), vote_shares
+        self.prevalence_prior = (not batches) * model.prevalence_strength(problem) * vote_shares
 
     def start_from_the_votes(self, tilt: np.ndarray | float) -> None:
         """Skill and habit are the prior's, and everyone has seen what their items were voted.
@@ -74,28 +76,50 @@ class _State:
         """
         problem, counts = self.problem, self.prior.copy()
         counts[:, SKILL] *= np.exp(tilt)
-        part = parts(problem) ** 2
-        for k, votes in enumerate(problem.votes().T, HABIT + problem.n_classes):
-            counts[:, k] += np.bincount(problem.annotator, part * votes[problem.item], len(counts))
-        self.rows = _normalised(counts)
+        if self.batches:
+            part, who = parts(problem) ** 2, problem.annotator
+            for k, votes in enumerate(problem.votes().T, HABIT + problem.n_classes):
+                counts[:, k] += np.bincount(who, part * votes[problem.item], len(counts))
+        self.rows = _normalised(counts, problem.n_classes)
 
     def update_items(self, rng: np.random.Generator | None = None) -> float:
-        return update_items(self.design, self.rows, self.chances, rng, self.found)
+        return update_items(self.design, self.rows, self.prevalence, self.chances, rng, self.found)
 
     def update_annotators(self, rng: np.random.Generator | None = None) -> None:
         counts = self.found.tally, self.found.seen, self.prior
         routes.update_annotators(self.design.cells, *counts, self.chances, rng, self.rows)
+        if not self.batches:
+            seen = self.prevalence_prior + self.found.seen[0]
+            self.prevalence = shares(seen) if rng is None else draw_dirichlet(rng, seen)
+
+    def log_prior(self) -> float:
+        """In the unconstrained space, up to a constant."""
+        of_classes = self.prevalence_prior @ np.log(self.prevalence)
+        return np.vdot(self.prior, np.log(self.rows)) + of_classes
+
+    @property
+    def position(self) -> np.ndarray:
+        """The logs of all the parameters, in one vector."""
+        return np.log(np.append(self.rows, self.prevalence))
+
+    def move_to(self, position: np.ndarray) -> None:
+        rows, prevalence = np.split(np.exp(position.clip(-200, 200)), [self.rows.size])
+        self.rows = _normalised(rows.reshape(self.rows.shape), len(prevalence))
+        self.prevalence = shares(prevalence)
 
     def belief(self) -> ClassBelief:
         (floor, pull, hard), vote_shares = self.chances, self.design.vote_shares
-        habit, exposure = np.hsplit(self.rows[:, HABIT:], 2)
+        habit, exposure = np.hsplit(self.rows[:, HABIT:], [len(vote_shares)])
+        prevalence = self.prevalence
+        if self.batches:
+            prevalence = prevalence + self._items @ (exposure - prevalence) / self.problem.n_items
         skill, copied = self.rows[:, SKILL].copy(), self.rows[:, COPYING] * self._followed
         knows = (floor + (1 - floor) * ((1 - hard) * skill + hard * skill**HARD_STEPS))[:, None]
         guess = (1 - knows) * (pull * vote_shares + (1 - pull) * habit)
         knows, guess = (at + copied[:, None] * (at[self.source] - at) for at in (knows, guess))
         return class_belief(
             self.found.probabilities,
-            vote_shares + self._items @ (exposure - vote_shares) / self.problem.n_items,
+            prevalence,
             knows[:, None] * np.eye(len(vote_shares)) + guess[:, None],
             difficulty=Variable(("item",), self.found.difficulty),
             skill=Variable(("annotator",), skill),
@@ -104,12 +128,13 @@ class _State:
 
     def parameters(self, belief: ClassBelief) -> dict[str, Variable]:
         assert belief.confusion is not None
-        habit, exposure = np.hsplit(self.rows[:, HABIT:].copy(), 2)
+        habit, exposure = np.hsplit(self.rows[:, HABIT:].copy(), [len(belief.prevalence)])
+        own = {"exposure": Variable(("annotator", "class"), exposure)} if self.batches else {}
         return standard_parameters(belief.prevalence, belief.confusion) | {
             "skill": belief.extras["skill"],
             "copying": Variable(("annotator",), self.rows[:, COPYING].copy()),
             "habit": Variable(("annotator", "given_class"), habit),
-            "exposure": Variable(("annotator", "class"), exposure),
+            **own,
         }
 
 
@@ -122,14 +147,18 @@ class DecoySolver(Solver):
     """It has settled when a round gains less log density than this times labels ** 1.5."""
 
     def __init__(self, model: Decoys, problem: Problem, tilt: np.ndarray | float = 0.0) -> None:
-        self._model, self._longest_step, self.state = model, 2.0, _State(model, problem)
+        self._model, self._longest_step, self.state = (
+            model,
+            2.0,
+            _State(model, problem, model.has_batches(problem)),
+        )
         self.state.start_from_the_votes(tilt)
         self._expect()
         self.belief = self.state.belief()
 
     def _expect(self) -> None:
         state = self.state
-        self.log_density = state.update_items() + np.vdot(state.prior, np.log(state.rows))
+        self.log_density = state.update_items() + state.log_prior()
 
     def _step(self) -> None:
         self.state.update_annotators()
@@ -137,8 +166,10 @@ class DecoySolver(Solver):
 
     def _round(self, problem: Problem, climb: Callable[[], None]) -> bool:
         if problem is not self.state.problem:
-            rows, self.state = self.state.rows, _State(self._model, problem)
-            self.state.rows = rows
+            old, self.state = self.state, _State(self._model, problem, self.state.batches)
+            self.state.rows = old.rows
+            if not old.batches:
+                self.state.prevalence = old.prevalence
             self._expect()
         before = self.log_density
         climb()
@@ -153,20 +184,20 @@ class DecoySolver(Solver):
 
     def _extrapolate(self) -> None:
         """Two steps, an extrapolation and a third (SQUAREM). One that loses ground is undone."""
-        state, path = self.state, [np.log(self.state.rows)]
+        state, path = self.state, [self.state.position]
         for _ in range(2):
             self._step()
-            path.append(np.log(state.rows))
+            path.append(state.position)
         reached, step, bend = self.log_density, path[1] - path[0], path[2] - 2 * path[1] + path[0]
         ratio = np.linalg.norm(step) / (np.linalg.norm(bend) + 1e-300)
         length = min(max(ratio, 1), self._longest_step)
-        ahead = np.clip(path[0] + 2 * length * step + length**2 * bend, -200, 200)
-        state.rows = _normalised(np.exp(ahead))
+        state.move_to(path[0] + 2 * length * step + length**2 * bend)
         self._expect()
         self._step()
         self._longest_step = max(self._longest_step, 2 * length)
         if self.log_density < reached:
-            state.rows, self._longest_step = np.exp(path[2]), max(length / 2, 1)
+            state.move_to(path[2])
+            self._longest_step = max(length / 2, 1)
             self._expect()
 
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
@@ -176,7 +207,7 @@ class DecoySolver(Solver):
         given = state.design.known[item : item + 1], state.design.vote_shares
         design = Design(np.array([0, count]), np.arange(count), cells, *given)
         found = _found(design, count)
-        update_items(design, state.rows[annotators], state.chances, None, found)
+        update_items(design, state.rows[annotators], state.prevalence, state.chances, None, found)
         state.found.probabilities[item] = found.probabilities[0]
         state.found.difficulty[item] = found.difficulty[0]
 

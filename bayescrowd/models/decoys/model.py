@@ -14,6 +14,7 @@ from bayescrowd.kinds.categories.belief import shares
 from bayescrowd.modelling import priors, skill_prior
 from bayescrowd.modelling.categorical import ClassModel
 from bayescrowd.modelling.skill_prior import BetaCounts
+from bayescrowd.modelling.strata import needs_strata
 from bayescrowd.models.decoys.sources import find_sources, source_rows
 
 if TYPE_CHECKING:
@@ -50,8 +51,8 @@ class Decoys(ClassModel):
 
     ::
 
-        exposure[annotator] ~ Dirichlet((10 + 0.2 x their items) x vote_shares)
-        truth[item]         ~ Categorical(the mean exposure of its annotators)
+        prevalence          ~ Dirichlet((10 + 0.2 x the items) x vote_shares)
+        truth[item]         ~ Categorical(prevalence)
         decoy[item]         ~ Categorical(vote_shares)
         hard[item]          ~ Bernoulli(0.3)
         skill[annotator]    ~ Beta(2, 1)
@@ -61,6 +62,11 @@ class Decoys(ClassModel):
 
     Someone whose labels nearly match a source's first repeats that label, with the probability
     `copying` ~ Beta(1, 1). `vote_shares` and the sources are read from the labels beforehand.
+
+    If annotators were given different mixes of classes, each has a prevalence of their own::
+
+        exposure[annotator] ~ Dirichlet((10 + 0.2 x their items) x vote_shares)
+        truth[item]         ~ Categorical(the mean exposure of its annotators)
 
     Parameters
     ----------
@@ -73,7 +79,9 @@ class Decoys(ClassModel):
     hard_share
         The prior probability that an item is hard.
     habit, exposure
-        The pseudo-counts of those two priors.
+        The pseudo-counts of the priors on `habit`, and on `prevalence` or `exposure`.
+    batches
+        Whether annotators were given different mixes of classes. By default the labels decide.
     copiers
         Whether to look for sources.
     annotators
@@ -86,6 +94,7 @@ class Decoys(ClassModel):
     hard_share: float = 0.3
     habit: float = 4.0
     exposure: float = 10.0
+    batches: bool | None = None
     copiers: bool = True
     annotators: Mapping[Any, BetaCounts] | priors.Pairs = ()
 
@@ -106,6 +115,9 @@ class Decoys(ClassModel):
         import pytensor.tensor as pt
 
         vote_shares = crowd.follow("vote_shares", self._unit("vote_shares"), "class", is_units=True)
+        if not crowd.constant(self.has_batches):
+            strength = crowd.follow("prevalence_strength", self.prevalence_strength, is_units=True)
+            return pm.Dirichlet("prevalence", strength * vote_shares, dims="class")
         strength = crowd.follow("exposure_strength", self.exposure_strength, "annotator")
         dims, size = ("annotator", "class"), len(crowd.items)
         exposure = pm.Dirichlet("exposure", strength[:, None] * vote_shares, dims=dims)
@@ -139,6 +151,13 @@ class Decoys(ClassModel):
         votes = np.bincount(problem.label, parts(problem), problem.n_classes)
         source = find_sources(problem) if self.copiers else np.full(problem.n_annotators, -1)
         return Units(shares(votes + 1), source)
+
+    def has_batches(self, problem: Problem) -> bool:
+        """Exposure without need would take up part of the bias of annotators with few items."""
+        return needs_strata(problem) if self.batches is None else self.batches
+
+    def prevalence_strength(self, problem: Problem) -> float:
+        return self.exposure + EXPOSURE_GROWTH * np.count_nonzero(np.diff(problem.scaled_to.starts))
 
     def exposure_strength(self, problem: Problem) -> np.ndarray:
         items = np.bincount(problem.annotator, parts(problem), problem.n_annotators)

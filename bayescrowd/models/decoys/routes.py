@@ -1,8 +1,10 @@
 """The annotators' step, for EM and for Gibbs: with no generator, a draw becomes its expectation.
 
-An annotator's parameters are one row of four probability vectors, and so are their counts:
+An annotator's parameters are one row of probability vectors, and so are their counts:
 
     skill, 1 - skill | copying, 1 - copying | habit by class | exposure by class
+
+Without batches, the row ends before the exposure.
 
 Labels are tallied by cell, which is a distinct (annotator, label, echo), by hardness, and by match:
 1 if the label is its item's truth, plus 2 if it is the decoy.
@@ -155,7 +157,7 @@ def update_annotators(
 ) -> None:
     """Update each annotator, given the tally and the classes `seen` through their exposure."""
     width, counts, stop = prior.shape[1], np.empty(prior.shape[1]), 0
-    exposure = width - seen.shape[1]
+    exposure = HABIT + seen.shape[1]
     for who in range(len(prior)):
         first = stop
         while stop < len(cells) and cells[stop, 0] == who:

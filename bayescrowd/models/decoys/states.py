@@ -30,14 +30,22 @@ class Found(NamedTuple):
     probabilities: ndarray  # (item, class)
     difficulty: ndarray  # item
     tally: ndarray  # (cell, hardness, match)
-    seen: ndarray  # (annotator, class): the true classes that came from their exposure
+    seen: ndarray  # the true classes that came from each exposure, or in row 0 from the prevalence
 
 
 @compiled
 def update_items(
-    design: Design, parameters: ndarray, chances: Chances, rng: Generator | None, found: Found
+    design: Design,
+    parameters: ndarray,
+    prevalence: ndarray,
+    chances: Chances,
+    rng: Generator | None,
+    found: Found,
 ) -> float:
-    """Returns the log-likelihood, unless it is drawing."""
+    """Returns the log-likelihood, unless it is drawing.
+
+    `prevalence` is the prior of an item, unless it has annotators who have an exposure.
+    """
     starts, cell_of, cells, known, vote_shares = design
     probabilities, difficulty, tally, seen = found
     tally[:], seen[:] = 0.0, 0.0
@@ -46,12 +54,13 @@ def update_items(
     slot_of, prior, ratio = np.empty(size, np.int64), np.empty(size), np.empty(size)
     gain, matches = np.empty((most, 2, 4)), np.empty((most, 2, 4))
     weight, mass, base = np.empty((2, most, most)), np.empty((3, most)), np.empty(2)
-    log_likelihood = 0.0
+    log_likelihood, exposed = 0.0, exposure.shape[1]
 
     for item in range(len(starts) - 1):
         first, stop, given = starts[item], starts[item + 1], 0
+        hosts = stop - first if exposed else 0
         for k in range(size):
-            slot_of[k], prior[k] = -1, vote_shares[k] if first == stop else 0.0
+            slot_of[k], prior[k] = -1, 0.0 if hosts else prevalence[k]
         base[0] = base[1] = 0.0
         for slot in range(min(most, stop - first + 1)):
             mass[0, slot] = mass[1, slot] = 0.0
@@ -68,7 +77,7 @@ def update_items(
                 base[hard] += table[cell, hard, 0]
                 for match in range(1, 4):
                     gain[slot_of[label], hard, match] += table[cell, hard, match]
-            for k in range(size):
+            for k in range(exposed):
                 prior[k] += exposure[who, k]
         for k in range(size):
             slot_of[k] = given if slot_of[k] < 0 else slot_of[k]
@@ -83,18 +92,22 @@ def update_items(
             ratio[k] = mass[2, slot_of[k]] / total
             probabilities[item, k] = prior[k] * ratio[k]
 
+        if first == stop and known[item] >= 0 and not exposed:
+            seen[0, known[item]] += 1
         if rng is None:
-            log_likelihood += top + np.log(total / max(stop - first, 1))
+            log_likelihood += top + np.log(total / max(hosts, 1))
             _expect_matches(slots, weight, total, matches)
             for k in range(size):
                 ratio[k] *= prior[k] > 0
+                if not exposed and first < stop:
+                    seen[0, k] += probabilities[item, k]
             for row in range(first, stop):
                 cell = cell_of[row]
                 who, slot = cells[cell, 0], slot_of[cells[cell, 1]]
                 for hard in range(2):
                     for match in range(4):
                         tally[cell, hard, match] += matches[slot, hard, match]
-                for k in range(size):
+                for k in range(exposed):
                     seen[who, k] += ratio[k] * exposure[who, k]
         elif first < stop:
             truth, left = 0, rng.random() - probabilities[item, 0]
@@ -107,7 +120,7 @@ def update_items(
                 cell = cell_of[row]
                 slot = slot_of[cells[cell, 1]]
                 tally[cell, hard, (slot == slot_of[truth]) + 2 * (slot == decoy)] += 1
-                if left >= 0:
+                if exposed and left >= 0:
                     host = cells[cell, 0]
                     left -= exposure[host, truth]
             seen[host, truth] += 1

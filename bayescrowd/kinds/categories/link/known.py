@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from bayescrowd.kinds.categories.belief import credit, leaders, row_maxima, shares
+from bayescrowd.kinds.categories.belief import credit, leaders, row_maxima
 from bayescrowd.kinds.categories.link.predictors import MOST_CLASSES
 
 SELECTION_LOG_ODDS = {"ease_selection": -1.0, "class_selection": -2.0}
@@ -19,9 +19,16 @@ def can_teach(truth: np.ndarray, votes: np.ndarray, chances: np.ndarray) -> bool
     return not is_easy and bool(np.ptp(truth))
 
 
+def agreement(votes: np.ndarray) -> np.ndarray:
+    """The share of each item's commonest label, less its mean over the items with as many labels."""
+    count = votes.sum(axis=1)
+    share = row_maxima(votes) / np.maximum(count, 1)
+    return share - np.bincount(count, share)[count] / np.bincount(count)[count]
+
+
 def selection_log_odds(votes: np.ndarray, chances: np.ndarray, at: np.ndarray) -> dict[str, float]:
     """That the items `at` were chosen for being easy, or by class, judged without their truth."""
-    traits = {"ease_selection": row_maxima(shares(votes))[:, None]}
+    traits = {"ease_selection": agreement(votes)[:, None]}
     if votes.shape[1] <= MOST_CLASSES:
         traits["class_selection"] = chances
     return {

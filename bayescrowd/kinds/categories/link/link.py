@@ -78,14 +78,16 @@ class ClassLink(Link[ClassBelief]):
 
     @cached_property
     def _agreement(self) -> float:
-        """How much more the crowd agrees on the known items than on all."""
-        agreement = row_maxima(shares(self.problem.votes() + 1e-300))
-        return agreement[self._known].mean() - agreement[self._labelled].mean()
+        return known.agreement(self.problem.votes())[self._known].mean()
 
     @property
     def _are_agreed_on(self) -> bool:
         """Such items say nothing of those on which the crowd is split."""
         return self._agreement > 0 and self._selection["ease_selection"] > CLEAR_LOG_ODDS
+
+    @property
+    def _are_split(self) -> bool:
+        return self._agreement <= 0 < self._selection["ease_selection"]
 
     @property
     def _seem_easy(self) -> bool:
@@ -137,13 +139,13 @@ class ClassLink(Link[ClassBelief]):
         """With the most probable account of how the known items were chosen."""
         plain, odds = self.plain_regression(), self._selection
         shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
-        accounts = []
+        accounts, hinted = [], odds["ease_selection"] > 0
         for names in (each for count in range(3) for each in combinations(odds, count)):
             scales = plain.scales | {name: np.full(shapes[name], SELECTION_SCALE) for name in names}
             fitted = kernel.Posterior(plain._replace(scales=scales))
             support = fitted.log_evidence + sum(odds[name] for name in names)
-            if _favours_the_vote(fitted) and min(self._agreement, odds["ease_selection"]) <= 0:
-                support -= UNSEEN_EASE_PENALTY
+            if _favours_the_vote(fitted):
+                support -= np.inf if self._are_split else UNSEEN_EASE_PENALTY * (not hinted)
             accounts.append((support, fitted))
         return max(accounts, key=lambda at: at[0])[1]
 
@@ -286,9 +288,8 @@ class ClassLink(Link[ClassBelief]):
         if self._are_agreed_on or self._seem_easy:
             return "for being easy"
         # Items that were settled because the crowd was split have another mix of classes too.
-        odds = self._selection
-        are_split = self._agreement <= 0 and odds["ease_selection"] > 0
-        by_class = odds.get("class_selection", 0) > CLEAR_LOG_ODDS and not are_split
+        by_class = self._selection.get("class_selection", 0) > CLEAR_LOG_ODDS
+        by_class &= not self._are_split
         return "by class" if by_class or self._is_mostly_one_class(truth) else None
 
 
