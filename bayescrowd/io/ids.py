@@ -19,15 +19,10 @@ def as_integers(text: pd.Series) -> np.ndarray | None:
     """The column as integers, if writing those out gives the very same text."""
     cells = pa.array(text)
     try:
-        # A failed cast is slow, so the first cell goes ahead.
-        pc.cast(cells[:1], pa.int64())
         numbers = pc.cast(cells, pa.int64())
     except pa.ArrowInvalid:
         return None
-    # Only text that starts with a sign or a zero can be another spelling of a number.
-    doubtful = cells.filter(pc.less(cells, "1"))
-    is_plain = pc.cast(pc.cast(doubtful, pa.int64()), cells.type).equals(doubtful)
-    return np.asarray(numbers) if is_plain else None
+    return np.asarray(numbers) if pc.cast(numbers, cells.type).equals(cells) else None
 
 
 def typed_ids(

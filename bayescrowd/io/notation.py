@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescrowd.core.spellings import MAX_CLASSES, SEVERAL_LABELS, found_classes
+from bayescrowd.core.spellings import SEVERAL_LABELS
 from bayescrowd.errors import Message, some
 from bayescrowd.io.ids import as_integers
 
@@ -30,7 +30,6 @@ _TWO_WAYS = (
 )
 _OR_SEVERAL = " If a cell lists several labels, ask one yes/no question per class."
 _MANY_NUMBERS = 20
-_SAMPLE = 5 * MAX_CLASSES
 
 
 def loose_numbers(text: pd.Series) -> np.ndarray:
@@ -69,10 +68,6 @@ class Notation:
 
     def labels(self, text: pd.Series) -> tuple[pd.Series, Self]:
         """Type a column of labels. Also gives the notation that they show, for gold to follow."""
-        if (ratings := self._tidy_ratings(text)) is not None:
-            return ratings, replace(self, is_ratings=True)
-        if self.classes is None and not self.is_ratings:
-            _refuse_free_text(text)
         codes, found = text.factorize()
         cells = _Cells(pd.Series(found, dtype="str"), codes, text.index)
         values = cells.values.where(~cells.values.isin(["", *(self.missing or ())]))
@@ -105,19 +100,6 @@ class Notation:
             )
         shown = replace(self, decimal=decimal, is_ratings=is_ratings)
         return cells.column(pd.Series(numbers) if is_ratings else _plainly_typed(values)), shown
-
-    def _tidy_ratings(self, text: pd.Series) -> pd.Series | None:
-        """A short cut where all are plain ratings, of which there may be millions that differ."""
-        if self.classes is not None or self.decimal or self.decimal_commas or self.missing:
-            return None
-        first = _numbers(text.iloc[:_SAMPLE])
-        if np.isnan(first).any() or (first == first.round()).all():
-            return None
-        try:
-            numbers = np.asarray(pc.cast(pa.array(text), pa.float64()))
-        except pa.ArrowInvalid:
-            return None
-        return pd.Series(numbers, text.index) if np.isfinite(numbers).all() else None
 
     def gold(self, text: pd.Series, labels: pd.Series) -> pd.Series:
         """Type a column of gold. There "NA" is a gap, unless it is one of the classes."""
@@ -186,14 +168,6 @@ class Notation:
         if not is_expected or grouped[commas].all() or has_points or not is_read.all():
             cells.refuse(commas, advice)
         return ","
-
-
-def _refuse_free_text(text: pd.Series) -> None:
-    """The first rows are enough to show that a column has too many values to be classes."""
-    values = pd.Series(text.iloc[:_SAMPLE].unique())
-    words = pd.Index(values[np.isnan(loose_numbers(values))])
-    if len(words) > MAX_CLASSES and 2 * len(words) > len(values):
-        found_classes(words, np.ones(len(words)))
 
 
 def _are_most(marked: np.ndarray | pd.Series, values: pd.Series) -> bool:

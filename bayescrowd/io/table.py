@@ -50,8 +50,6 @@ class Table:
         empty = np.ones(len(frame), bool)
         for column in cells.values():
             empty &= np.asarray(column == "")
-            if not empty.any():
-                break
         if empty.all():
             raise ValueError("It holds no rows of data. Export it again.")
         repeated = frozenset(name for name, count in Counter(names).items() if count > 1)

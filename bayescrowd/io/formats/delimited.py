@@ -3,15 +3,12 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import batched, islice, zip_longest
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
 from bayescrowd.errors import Message
 from bayescrowd.io import limits
@@ -21,10 +18,8 @@ from bayescrowd.io.table import Table
 
 # In order of preference: a comma is the likeliest of them to stand inside a cell.
 SEPARATORS = "\t;,|"
-# Without any of these no cell can need trimming. Quotes may hold a line end.
-_SPACES = ' \t\v\f\x1c\x1d\x1e\x1f"'
-
-type Body = tuple[list[pd.Series], pd.Index]
+# Rows become columns this many at a time, since Python's strings take several times the memory.
+_BATCH = 20_000
 
 
 def read_delimited(source: str, text: str, request: Request) -> Table:
@@ -37,11 +32,8 @@ def read_delimited(source: str, text: str, request: Request) -> Table:
         if first == len(rows):
             raise ValueError("It holds no rows of data. Export it again.")
         start = numbers[first]
-        body = text[sum(map(len, top[: start - 1])) :]
-        width = next((len(row) for row in rows[first:] if any(row)), 1)
-        columns, lines = _regular_body(body, separator, width, start) or _any_body(
-            body, separator, start
-        )
+        body = _cells(_body_rows(islice(_lines(text), start - 1, None), separator, start))
+    columns, lines = [column.str.strip() for _, column in body.items()], body.index
     names = [str(at) for at in range(len(columns))] if names is None else names
     for surplus in columns[len(names) :]:
         if (surplus != "").any():
@@ -55,7 +47,7 @@ def read_delimited(source: str, text: str, request: Request) -> Table:
                 )
             )
     limits.check_cells(len(lines), len(names))
-    columns += [pd.Series("", range(len(lines)), "str")] * (len(names) - len(columns))
+    columns += [pd.Series("", lines, "str")] * (len(names) - len(columns))
     table = Table.of(source, names, columns[: len(names)], lines)
     return replace(table, decimal_commas=separator != ",")
 
@@ -97,52 +89,37 @@ def _fit(rows: list[list[str]], request: Request) -> tuple[int, int]:
     return named, max(widths.values(), default=0)
 
 
-def _regular_body(body: str, separator: str, width: int, start: int) -> Body | None:
-    """Read quickly where all rows have one width and tidy quotes. Otherwise give None."""
-    if '"' in body and f'{separator} "' in body:
-        return None
-    names = [str(at) for at in range(width)]
-    try:
-        cells = arrow_csv.read_csv(
-            pa.BufferReader(body.encode()),
-            arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    lines = pd.RangeIndex(start, start + len(cells))
-    if '"' in body and len(cells) != body.count("\n") + (not body.endswith("\n")):
-        reader = csv.reader(_lines(body), delimiter=separator, strict=True)
-        try:
-            lines = pd.Index(np.array([0, *(reader.line_num for _ in reader)])[:-1] + start)
-        except csv.Error:
-            return None
-    columns = [pd.Series(column, dtype="str") for column in cells.columns]
-    if not body.isascii() or any(space in body for space in _SPACES.replace(separator, "")):
-        columns = [column.str.strip() for column in columns]
-    return columns, lines
+def _body_rows(lines: Iterable[str], separator: str, start: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts."""
+    spanned: list[str] = []
 
+    def noted() -> Iterator[str]:
+        for line in lines:
+            spanned.append(line)
+            yield line
 
-def _any_body(body: str, separator: str, start: int) -> Body:
-    """Read rows of any width, whose cells may span lines."""
-    lines = list(_lines(body))
-    rows, starts = _rows(lines, separator)
-    limits.check_cells(len(rows), max(map(len, rows)))
-    # A stray quote would silently make one cell of all the rows up to the next quote.
-    for first, after in zip(starts, [*starts[1:], len(lines) + 1], strict=True):
-        if after - first > 1:
+    for row in csv.reader(noted(), delimiter=separator, skipinitialspace=True):
+        # A stray quote would silently make one cell of all the rows up to the next quote.
+        if len(spanned) > 1:
             try:
-                spanned = lines[first - 1 : after - 1]
                 list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
             except csv.Error:
                 raise ValueError(
-                    f"A quote opens on line {first + start - 1} and does not close at the end of "
-                    'its cell. Remove it, or put the cell in quotes and write the quote as "".'
+                    f"A quote opens on line {start} and does not close at the end of its cell. "
+                    'Remove it, or put the cell in quotes and write the quote as "".'
                 ) from None
-    columns = [pd.Series(column, dtype="str") for column in zip_longest(*rows, fillvalue="")]
-    return columns, pd.Index(starts) + (start - 1)
+        yield start, row
+        start += len(spanned)
+        spanned.clear()
+
+
+def _cells(rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
+    """Numbered rows of any width, as one frame."""
+    parts, width = [], 0
+    for batch in batched(rows, _BATCH):
+        lines, cells = zip(*batch, strict=True)
+        width = max(width, *map(len, cells))
+        limits.check_cells(len(parts) * _BATCH + len(batch), width)
+        columns = dict(enumerate(zip_longest(*cells, fillvalue="")))
+        parts.append(pd.DataFrame(columns, pd.Index(lines), dtype="str"))
+    return pd.concat(parts).fillna("")
