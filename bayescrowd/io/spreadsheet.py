@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,10 @@ from typing import Any
 import pandas as pd
 
 from bayescrowd.errors import plain
+from bayescrowd.inert import formulas_disarmed
 from bayescrowd.io import excel
 from bayescrowd.storage.atomic import replacing
 
-# Where Excel expects semicolons or tabs, a new cell starts after each of those too.
-_FORMULA_START = re.compile(r'(^|[;\t])(?=[\s"]*[=+\-@])(?![+-]?[0-9]*\.?[0-9]+$)')
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH, _EXACT_DIGITS = 1_048_576, 16_384, 32_767, 15
 
 
@@ -32,7 +29,7 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     Notes
     -----
     xlsx keeps all text exactly. CSV has no types, so there an apostrophe goes before text that a
-    spreadsheet would run as a formula.
+    spreadsheet would run as a formula. `read` takes it off again.
     """
     if not isinstance(table, pd.DataFrame | pd.Series):
         raise TypeError(
@@ -77,7 +74,7 @@ def _each(column: pd.Series) -> pd.Series:
 
 
 def _inert(value: Any) -> Any:
-    return _FORMULA_START.sub(r"\1'", value) if isinstance(value, str) else value
+    return formulas_disarmed(value) if isinstance(value, str) else value
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
@@ -111,7 +108,7 @@ def _sheet_value(value: Any) -> Any:
         return value
     if isinstance(value, float) and abs(value) != float("inf"):
         return value
-    text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+    text = excel.escaped(str(value))
     if len(text) > _CELL_LENGTH:
         raise ValueError(f"A sheet's cell cannot hold {len(text):,} characters. Write CSV.")
     return text

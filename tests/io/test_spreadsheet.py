@@ -3,6 +3,8 @@ import csv
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bayescrowd as bc
 from bayescrowd.io.spreadsheet import csv_text
@@ -75,3 +77,32 @@ def test_replacing_keeps_a_files_permissions_and_links(tmp_path):
 def test_a_fit_is_no_table(tmp_path):
     with pytest.raises(TypeError, match=r"fit\.consensus"):
         bc.write_table(bc.MajorityVote().fit(bc.datasets.example()), tmp_path / "a.csv")
+
+
+pieces = st.sampled_from([*"ab1'\"=+-@;,|\t\n\r #_", "\x1b", "_x001B_", "_x005F"])
+texts = st.lists(pieces, min_size=1, max_size=5).map("".join).filter(lambda t: t == t.strip())
+
+
+@given(st.lists(st.tuples(texts, texts), max_size=6), st.sampled_from(["csv", "tsv", "xlsx"]))
+def test_what_is_written_is_read_back(tmp_path_factory, pairs, suffix):
+    known = [("-x", "@a1"), ("'-x", "''@a1"), ("'-5", "'a1")]
+    frame = pd.DataFrame([*pairs, *known], columns=["item", "annotator"]).assign(label="+")
+    bc.write_table(frame, path := tmp_path_factory.getbasetemp() / f"written.{suffix}")
+    pd.testing.assert_frame_equal(bc.read(path).frame, bc.Annotations(frame).frame)
+    if suffix != "xlsx":
+        with path.open(newline="", encoding="utf-8-sig") as written:
+            lines = list(csv.reader(written, delimiter="," if suffix == "csv" else "\t"))
+        for cell in (cell for line in lines for cell in line):
+            assert not cell.startswith(tuple("=+-@")) or cell[1:].isdigit()
+
+
+def test_written_results_are_read_back_as_gold_and_side_data(tmp_path, rows):
+    wide = pd.DataFrame({"@a1": ["+", "-"], "=a2": ["+", "-"]}, pd.Index(["-x", "y"], name="item"))
+    bc.write_table(wide, labels := tmp_path / "wide.csv")
+    fit = bc.MajorityVote().fit(bc.read(labels))
+    bc.write_table(fit.consensus, gold := tmp_path / "consensus.csv")
+    bc.write_table(fit.annotators, people := tmp_path / "people.csv")
+    data = bc.read(labels, gold=gold, annotator_data=people)
+    assert rows(data) == rows(bc.read(wide))
+    assert data.gold.to_dict() == {"-x": "+", "y": "-"}
+    assert data.annotator_data.iloc[:, 0].to_dict() == fit.annotators.iloc[:, 0].to_dict()

@@ -11,6 +11,7 @@ from itertools import batched, islice, zip_longest
 import pandas as pd
 
 from bayescrowd.errors import Message
+from bayescrowd.inert import formulas_restored
 from bayescrowd.io import limits
 from bayescrowd.io.formats import header
 from bayescrowd.io.request import Request
@@ -33,7 +34,7 @@ def read_delimited(source: str, text: str, request: Request) -> Table:
             raise ValueError("It holds no rows of data. Export it again.")
         start = numbers[first]
         body = _cells(_body_rows(islice(_lines(text), start - 1, None), separator, start))
-    columns, lines = [column.str.strip() for _, column in body.items()], body.index
+    columns, lines = [_as_written(column.str.strip()) for _, column in body.items()], body.index
     names = [str(at) for at in range(len(columns))] if names is None else names
     for surplus in columns[len(names) :]:
         if (surplus != "").any():
@@ -76,7 +77,7 @@ def _rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, starts = [], [1]
     for row in reader:
-        rows.append([cell.strip() for cell in row])
+        rows.append([formulas_restored(cell.strip()) for cell in row])
         starts.append(reader.line_num + 1)
     return rows, starts[:-1]
 
@@ -123,3 +124,9 @@ def _cells(rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
         columns = dict(enumerate(zip_longest(*cells, fillvalue="")))
         parts.append(pd.DataFrame(columns, pd.Index(lines), dtype="str"))
     return pd.concat(parts).fillna("")
+
+
+def _as_written(column: pd.Series) -> pd.Series:
+    """Take off the apostrophes that keep a spreadsheet from running text as a formula."""
+    marked = column[column.str.contains("(?:^|[;\t])'")]
+    return column.mask(column.index.isin(marked.index), marked.map(formulas_restored))

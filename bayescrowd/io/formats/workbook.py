@@ -63,7 +63,7 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 def _text(cell: Any) -> str:
     if cell.value is None:
         return ""
-    text = cell_text(cell.value)
+    text = excel.unescaped(cell_text(cell.value)).strip()
     # A 7 in the format 000 is the id 007 to whoever sees the sheet.
     if text.isdigit() and _ZERO_PADDED.fullmatch(cell.number_format):
         return text.zfill(len(cell.number_format))
