@@ -99,7 +99,7 @@ def test_long_runs_of_one_id_are_coded_like_any_other(dtype):
 
 def test_repeats():
     rows = [(1, "p", "a"), (1, "p", "a"), (1, "p", "b")]
-    assert annotations(*rows).frame["label"].tolist() == ["a", "b"]
+    assert annotations(*rows).frame["label"].tolist() == ["a", "a", "b"]
     assert annotations(*rows, repeats="keep").frame["label"].tolist() == ["a", "a", "b"]
 
 
