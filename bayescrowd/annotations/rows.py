@@ -123,15 +123,31 @@ def _sort_rows(
         keys |= column
     order = _order(keys, covariates) if covariates.shape[1] else None
     keys.sort()
-    repeated = keys[1:] == keys[:-1]
-    if not keep_repeats and repeated.any():
-        kept = np.append(True, ~repeated)
+    if not keep_repeats and (keys[1:] == keys[:-1]).any():
+        kept = _distinct_rows(keys, keys >> widths[-1])
         keys, order = keys[kept], None if order is None else order[kept]
     unpacked = []
     for width in reversed(widths):
         unpacked.append(keys.astype(np.int32) & np.int32((1 << width) - 1))
         keys >>= width
     return unpacked[::-1], None if order is None else covariates.take(order).reset_index(drop=True)
+
+
+def _distinct_rows(keys: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Mark each answer once, and twice where a person gave it most often among differing answers.
+
+    Repeats are not independent evidence, so they add at most the one vote that someone who never
+    wavers has. Both marks are the same if every row is there twice.
+    """
+    first = np.flatnonzero(np.diff(keys, prepend=-1))
+    counts = np.diff(first, append=len(keys))
+    starts_pair = np.diff(pairs[first], prepend=-1) != 0
+    starts, pair = np.flatnonzero(starts_pair), starts_pair.cumsum() - 1
+    most, least = (each.reduceat(counts, starts)[pair] for each in (np.maximum, np.minimum))
+    kept = np.zeros(len(keys), bool)
+    kept[first] = True
+    kept[(first + counts - 1)[(counts == most) & (counts > least)]] = True
+    return kept
 
 
 def _order(keys: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:

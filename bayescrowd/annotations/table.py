@@ -42,7 +42,7 @@ class Annotations:
         More ids, which may have no label yet.
     repeats
         ``"distinct"`` counts the same row once; ``"keep"`` counts it each time. Differing answers
-        by one person always count.
+        by one person always count, and the one that they gave most often then counts twice.
     covariates
         Further columns of `frame` that describe each annotation, such as the seconds spent.
     item_data, annotator_data

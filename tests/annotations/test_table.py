@@ -104,6 +104,29 @@ def test_repeats():
 
 
 @pytest.mark.parametrize(
+    ("given", "counted"),
+    [("yyyyn", "nyy"), ("yyy", "y"), ("yynn", "ny"), ("aaabbc", "aabc"), ("aabbc", "aabbc")],
+)
+def test_a_persons_repeats_add_at_most_one_vote(given, counted):
+    data = annotations(*((1, "p", label) for label in given), (1, "q", "y"), (2, "p", "y"))
+    assert "".join(data.frame["label"]) == counted + "yy"
+
+
+def test_four_yeses_and_a_no_lean_to_yes_but_do_not_outvote_two_people():
+    rows = [(item, "p", label) for item in (1, 2) for label in ["yes"] * 4 + ["no"]]
+    data = annotations(*rows, (2, "q", "no"), (2, "r", "no"))
+    consensus = bc.MajorityVote().fit(data).consensus
+    assert (consensus["label"].tolist(), consensus["tied"].any()) == (["yes", "no"], False)
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.just("p"), st.sampled_from("abc")), min_size=1))
+def test_a_table_pasted_in_twice_equals_itself_once(rows):
+    frame = table(*rows).assign(seconds=range(len(rows)))
+    once, twice = (bc.Annotations(pd.concat([frame] * n), covariates="seconds") for n in (1, 2))
+    pd.testing.assert_frame_equal(once.frame, twice.frame)
+
+
+@pytest.mark.parametrize(
     ("labels", "keywords", "message"),
     [
         (("cat", "cow"), {"classes": ["cat", "dog"]}, "lack 'cow', in rows 1"),
