@@ -3,12 +3,15 @@
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations import side_tables
+from bayescrowd.annotations.joined_ids import by_joined_id, ids_in
+from bayescrowd.annotations.questions import question_columns, refuse_several_questions
 from bayescrowd.annotations.rows import code_rows
 from bayescrowd.annotations.summary import summary
 from bayescrowd.annotations.truth import Truth, one_per_item
@@ -29,7 +32,8 @@ class Annotations:
     frame
         One row an annotation. A row with an empty label is left out, and counted.
     item, annotator, label
-        The columns that hold them.
+        The columns that hold them. A list of columns names the item or the annotator together,
+        and their cells are joined with " | ". ``item=[]`` takes the index.
     gold
         A column of `frame`, or a Series by item. It only scores: no model sees it.
     classes
@@ -64,8 +68,8 @@ class Annotations:
     def __init__(
         self,
         frame: pd.DataFrame,
-        item: Hashable = "item",
-        annotator: Hashable = "annotator",
+        item: Hashable | list[Hashable] = "item",
+        annotator: Hashable | list[Hashable] = "annotator",
         label: Hashable = "label",
         gold: Hashable | Truth | None = None,
         classes: Iterable[Any] | None = None,
@@ -86,15 +90,19 @@ class Annotations:
             )
         if repeats not in ("distinct", "keep"):
             raise ValueError(f"repeats= takes 'distinct' or 'keep', not {repeats!r}.")
-        columns = {"item": item, "annotator": annotator, "label": label}
+        item, annotator = (each if isinstance(each, list) else [each] for each in (item, annotator))
+        columns = {"item": item, "annotator": annotator, "label": [label]}
         gold_is_column = gold is not None and isinstance(gold, Hashable)
-        columns |= {"gold": gold} if gold_is_column else {}
+        columns |= {"gold": [gold]} if gold_is_column else {}
         _check_columns(frame, columns)
+        item_ids, people = ids_in(frame, item), ids_in(frame, annotator)
+        roles = {role: names[0] for role, names in columns.items() if len(names) == 1}
+        described = side_tables.covariate_columns(frame, covariates, roles)
         coded = code_rows(
-            frame[item],
-            frame[annotator],
+            item_ids,
+            people,
             frame[label],
-            side_tables.covariate_columns(frame, covariates, columns),
+            described,
             classes=classes,
             scale=None if scale is None else spellings.declared_scale(scale),
             items=items,
@@ -105,6 +113,14 @@ class Annotations:
             raise ValueError(
                 Message("There are no items. To start with no labels, name them with {items=}.")
             )
+        if repeats == "distinct":
+            used = [*described, *chain(*columns.values())]
+            others = frame.loc[:, [name not in used for name in frame]]
+            refuse_several_questions(question_columns(item_ids, people, others), item)
+        if len(item) > 1:
+            item_data, gold = by_joined_id(item_data, item), by_joined_id(gold, item)
+        if len(annotator) > 1:
+            annotator_data = by_joined_id(annotator_data, annotator)
         side = {
             "annotation": coded.covariates,
             "item": side_tables.aligned(item_data, coded.problem.items),
@@ -119,7 +135,7 @@ class Annotations:
             self._left_out[reason] = self._left_out.get(reason, 0) + count
         self._gold = None
         if gold is not None:
-            self._set_gold(frame[gold].set_axis(frame[item]) if gold_is_column else gold)
+            self._set_gold(frame[gold].set_axis(item_ids) if gold_is_column else gold)
 
     def _set_gold(self, truth: Truth) -> None:
         gold = one_per_item(truth, "gold", self._problem.kind)
@@ -325,21 +341,22 @@ class Annotations:
         return changed
 
 
-def _check_columns(frame: pd.DataFrame, wanted: Mapping[str, Any]) -> None:
+def _check_columns(frame: pd.DataFrame, wanted: Mapping[str, list[Any]]) -> None:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
             f"Annotations takes a pandas DataFrame, not {type(frame).__name__}. "
             "For a file, use bc.read(path)."
         )
     columns = frame.columns.tolist()
-    missing = [role for role, column in wanted.items() if column not in columns]
-    if missing:
+    named = [(role, name) for role, names in wanted.items() for name in names]
+    if missing := [(role, name) for role, name in named if name not in columns]:
+        roles, names = zip(*missing, strict=True)
         raise ValueError(
-            f"The table has no column {some(wanted[role] for role in missing)}. Its columns are "
-            f"{some(columns, 30)}: choose with {', '.join(f'{role}=' for role in missing)}."
+            f"The table has no column {some(names)}. Its columns are {some(columns, 30)}: "
+            f"choose with {', '.join(f'{role}=' for role in dict.fromkeys(roles))}."
         )
-    for role, column in wanted.items():
+    for role, column in named:
         if columns.count(column) > 1:
             raise ValueError(f"Two columns are named {column!r}. Rename one of them.")
-        if list(wanted.values()).count(column) > 1:
+        if [name for _, name in named].count(column) > 1:
             raise ValueError(f"{role}= and another keyword both name {column!r}. Change one.")

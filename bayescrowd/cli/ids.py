@@ -14,7 +14,7 @@ def listed(given: list[str] | None) -> list[str] | None:
 
 def typed(texts: list[str] | None) -> list[Any] | None:
     """Integers if a file's column of these would be, and otherwise the text."""
-    from bayescrowd.io.cells import text_column
+    from bayescrowd.annotations.cells import text_column
     from bayescrowd.io.ids import as_integers
 
     numbers = as_integers(text_column(texts)) if texts else None

@@ -28,7 +28,9 @@ class Reading:
         list[str] | None,
         _column(help="The annotators; repeat for a wide table. 'file' makes each file a person."),
     ] = None
-    label: Annotated[list[str] | None, _column(help="The labels.")] = None
+    label: Annotated[list[str] | None, _column(help="The labels. Repeat for option columns.")] = (
+        None
+    )
     gold: Annotated[
         str | None, _option(metavar="COLUMN|FILE", help="True values, which only score.")
     ] = None
@@ -101,7 +103,7 @@ class Reading:
 
     def truth(self, path: Path | None, data: "bc.Annotations") -> "pd.Series | None":
         """The values in a file of items and their truth, read as a file of gold is."""
-        from bayescrowd.io.cells import text_column
+        from bayescrowd.annotations.cells import text_column
         from bayescrowd.io.gold import read_gold
         from bayescrowd.io.ids import matched
         from bayescrowd.io.notation import Notation

@@ -97,16 +97,22 @@ def found_classes(values: pd.Index, counts: np.ndarray, order: Sequence[Any] = (
 
 
 def _refuse_joined_labels(meanings: dict[Any, Any]) -> None:
-    for text in meanings:
-        if isinstance(text, str):
-            parts = [part.strip("[]{}()'\" ") for part in re.split(r"[|;,]", text)]
-            if len(parts) > 1 and all(meaning(part) in meanings for part in parts):
-                raise ValueError(
-                    Message(
-                        "{} If it is a class of its own, declare it with {classes=}.",
-                        SEVERAL_LABELS.format(repr(text)),
-                    )
+    split = {
+        text: [meaning(part.strip("[]{}()'\" ")) for part in re.split(r"[|;,#]", text)]
+        for text in meanings
+        if isinstance(text, str)
+    }
+    # Where two people agree, their joined labels show one of the classes.
+    single = {*meanings, *(parts[0] for parts in split.values() if len(set(parts)) == 1)} - {""}
+    for text, parts in split.items():
+        if len(parts) > 1 and single.issuperset(parts):
+            raise ValueError(
+                Message(
+                    "{} If several people's labels are joined, export each person's apart. If it "
+                    "is a class of its own, declare it with {classes=}.",
+                    SEVERAL_LABELS.format(repr(text)),
                 )
+            )
 
 
 def merged_spellings(values: pd.Index, codes: np.ndarray, classes: pd.Index) -> dict[Any, list]:

@@ -11,11 +11,20 @@ from bayescrowd.io.request import Request
 from bayescrowd.io.table import UNNAMED, Table
 
 
-def read_gold(path: Path, request: Request, items: pd.Series) -> pd.DataFrame:
-    """The columns item and gold, as text. `items` are the ids that the labels have."""
+def read_gold(
+    path: Path, request: Request, items: pd.Series, row_items: pd.Series | None = None
+) -> pd.DataFrame:
+    """The columns item and gold, as text.
+
+    `items` are the ids that the labels have, and `row_items` is as in `Answers`.
+    """
     alone = Request(item=request.item, label=request.label, encoding=request.encoding)
     table = open_table(path, path.name, alone)
     first = table.columns[0]
+    if len(table.columns) == 1 and row_items is not None:
+        if not (named_for("gold", [first]) or named_for("label", [first])):
+            table = open_table(path, path.name, replace(alone, header=["gold"]))
+        return _by_row(table, row_items)
     if len(table.columns) == 2 and not named_for("item", [first]) and (items == first).any():
         table = open_table(path, path.name, replace(alone, header=False))
         return pd.DataFrame({"item": table["0"], "gold": table["1"]})
@@ -26,6 +35,16 @@ def read_gold(path: Path, request: Request, items: pd.Series) -> pd.DataFrame:
     if len(found) != 1:
         raise table.error("No one column is clearly the gold. Name that column 'gold'.")
     return pd.DataFrame({"item": table.ids(keys), "gold": table[found[0]]})
+
+
+def _by_row(table: Table, row_items: pd.Series) -> pd.DataFrame:
+    gold = table[table.columns[0]]
+    if len(gold) != len(row_items):
+        raise table.error(
+            f"It has {len(gold):,} values for {len(row_items):,} rows of labels. Give one a row, "
+            "with NA where there is none, or add a column 'item'."
+        )
+    return pd.DataFrame({"item": row_items.array, "gold": gold.array}, gold.index)
 
 
 def _item_columns(table: Table, request: Request) -> list[str]:

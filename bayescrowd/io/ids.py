@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayescrowd.annotations.cells import text_column
 from bayescrowd.core.ids import as_index
 from bayescrowd.errors import some
-from bayescrowd.io.cells import text_column
 
 _ROUNDED_ID = r"[1-9][.,][0-9]{4,}[eE]\+(1[1-9]|[2-9][0-9])"
 

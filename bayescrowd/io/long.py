@@ -1,18 +1,19 @@
 """The long layout: one row a label."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 from pathlib import PurePath
 
 import pandas as pd
 
 from bayescrowd.errors import Keyword, Message, joined, some
-from bayescrowd.io.names import QUESTIONS, USUAL, bare, named_for
-from bayescrowd.io.request import COVARIATE, Answers, Request
+from bayescrowd.io.guesses import check_long
+from bayescrowd.io.names import USUAL, bare, named_for
+from bayescrowd.io.request import COVARIATE, FILE, Answers, Request
 from bayescrowd.io.table import UNNAMED, Table
 
 # The ActiveCrowdToolkit's order, for files with no header.
 _BY_POSITION = {"annotator": "0", "item": "1", "label": "2", "gold": "3"}
-FILE = "file"
 
 
 def candidates(table: Table, request: Request, role: str) -> list[str]:
@@ -82,28 +83,13 @@ def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[
         raise table.error(
             Message("One column is named for two roles. Check {item=}, {annotator=} and {label=}.")
         )
-    if request.item is None and request.header is not False:
-        _check_item(table, found["item"][0], used, by_file)
     return found
 
 
-def _check_item(table: Table, item: str, used: list[str], by_file: bool) -> None:
-    """Refuse a column that has an item's name but not an item's ways."""
-    if not by_file and bare(item) not in USUAL["item"] and table[item].is_unique:
-        raise table.error(
-            Message("{!r} never repeats, so it may just count the rows. Give {item=}.", item)
-        )
-    for name in table.columns:
-        if bare(name) in QUESTIONS and name not in used and table.varies_within(name, table[item]):
-            raise table.error(
-                Message(
-                    "One {!r} has several of {!r}. Keep them apart with {}, or pool them with {}.",
-                    item,
-                    name,
-                    Keyword("item", [item, name]),
-                    Keyword("item", item),
-                )
-            )
+def spare_columns(table: Table, request: Request, roles: Mapping[str, Sequence[str]]) -> list[str]:
+    """The named columns that hold no role and no covariate."""
+    used = {*chain(*roles.values()), *covariate_columns(table, request).values()}
+    return [name for name in table.columns if name not in used and not name.startswith(UNNAMED)]
 
 
 def read_long(table: Table, request: Request, person: str | None = None) -> Answers:
@@ -114,26 +100,23 @@ def read_long(table: Table, request: Request, person: str | None = None) -> Answ
     if again.any():
         again &= table[columns["item"][0]].str.removeprefix("\ufeff") == columns["item"][0]
     table, left_out = table.without({"repeated header": again})
+    check_long(table, request, columns, spare_columns(table, request, columns))
     cells = {role: table.ids(names) for role, names in columns.items() if names}
     frame = pd.DataFrame(cells | covariate_cells(table, request, columns), copy=False)
     return Answers(frame if person is None else frame.assign(annotator=person), left_out)
 
 
-def is_file_a_person(tables: Sequence[Table], request: Request) -> bool:
+def is_file_a_person(tables: Sequence[tuple[Table, Request]]) -> bool:
     """Whether each file is one annotator's: so the user says, or nothing else in them can be."""
-    if all(_is_file(table, request, "annotator") for table in tables):
+    if all(_is_file(table, request, "annotator") for table, request in tables):
         return True
-    if len(tables) == 1 or request.layout == "wide":
+    if len(tables) == 1 or any(request.layout == "wide" for _, request in tables):
         return False
-    for table in tables:
+    for table, request in tables:
         if candidates(table, request, "annotator") or not candidates(table, request, "label"):
             return False
-    for table in tables:
-        columns = long_columns(table, request, by_file=True)
-        used = {name for names in columns.values() for name in names}
-        used.update(covariate_columns(table, request).values())
-        others = [name for name in table.columns if name not in used and UNNAMED not in name]
-        if others:
+    for table, request in tables:
+        if others := spare_columns(table, request, long_columns(table, request, by_file=True)):
             raise table.error(
                 Message(
                     "The annotator could be in {}. Choose with {annotator=}, or give {} if each "

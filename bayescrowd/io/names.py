@@ -33,7 +33,6 @@ POSSIBLE = {
     "label": _words("class category score vote grade code value choice judgment judgement"),
     "gold": frozenset(),
 }
-QUESTIONS = _words("question aspect criterion dimension attribute", _OR_ID)
 _ASIDE = re.compile(
     r"(?<![^\W_])(mean|avg|average|median|sd|std|stdev|variance|sum|total|count|majority|"
     r"consensus|agreement|final|adjudicated|notes?|comments?|remarks?)(?![^\W_])",

@@ -141,10 +141,10 @@ class Notation:
         if is_ratings:
             return values.where(~gaps)
         others = values[~gaps].dropna()
-        are_numbers = len(others) > 0 and others.str.fullmatch(_PLAIN_NUMBER).all()
+        are_numbers = len(others) > 0 and others.str.fullmatch(f"{_PLAIN_NUMBER}|True|False").all()
         if self.is_grid or are_numbers:
             cells.refuse(
-                gaps if self.is_grid and are_numbers else folded.isin(GAPS),
+                gaps if are_numbers else folded.isin(GAPS),
                 "{} may be a class, or may mean no answer. Name what means no answer with "
                 "{missing=[...]}, or give {missing=[]} to keep it as a class.",
             )

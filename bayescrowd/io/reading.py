@@ -1,37 +1,40 @@
 """`read`: from files as people have them to `Annotations`."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
 from bayescrowd.annotations import Annotations
+from bayescrowd.annotations.cells import cell_text, text_column
+from bayescrowd.annotations.joined_ids import by_joined_id, flat_index
 from bayescrowd.annotations.side_tables import covariate_names
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.ids import as_index
 from bayescrowd.errors import Message, require_whole
-from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.formats import SUFFIXES, open_table
 from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
 from bayescrowd.io.gold import read_gold
-from bayescrowd.io.ids import ids_like, refuse_rounded, typed_ids
+from bayescrowd.io.guesses import check_long
+from bayescrowd.io.ids import ids_like, matched, refuse_rounded, typed_ids
+from bayescrowd.io.layouts import answers_in
 from bayescrowd.io.long import (
     covariate_cells,
-    is_file_a_person,
     long_columns,
-    people_of,
-    read_long,
+    spare_columns,
 )
 from bayescrowd.io.notation import Notation
 from bayescrowd.io.platforms import platform_of
-from bayescrowd.io.request import COVARIATE, Answers, Request
+from bayescrowd.io.request import COVARIATE, Request
+from bayescrowd.io.shapes import unfolded
 from bayescrowd.io.side_columns import typed_column
 from bayescrowd.io.side_tables import as_side_file, side_table
 from bayescrowd.io.table import Table
-from bayescrowd.io.wide import is_wide, read_wide
+from bayescrowd.io.wide import is_wide
 
 type File = str | os.PathLike[str]
 type Columns = Hashable | Sequence[Hashable] | None
@@ -71,7 +74,9 @@ def read(
     item, annotator, label
         The columns that hold them, where their names do not say. Several columns may name the
         item together. In a wide table, `annotator` lists the annotators' columns.
-        ``annotator="file"`` makes each file one person's.
+        ``annotator="file"`` makes each file one person's. ``item=[]`` takes a DataFrame's index,
+        and numbers a file's rows from 1. In a long table, `label` may list option columns, of
+        which one is true in each row.
     gold
         A column, a file, or a Series by item. By default it is the platform's gold or a column
         such as "gold" or "truth". False reads none.
@@ -122,6 +127,7 @@ def read(
         label=_names(label),
         gold=None if gold is None else _names(gold) if is_gold_column and not gold_file else [],
         covariates=list(names),
+        repeats=repeats,
         layout=layout,
         header=False if header is None else header,
         sheet=sheet,
@@ -136,6 +142,8 @@ def read(
         "covariates": list(names.values()),
     }
     truth: Any = gold if gold is not False and not is_gold_column else None
+    if request.item and len(request.item) > 1:
+        truth = by_joined_id(truth, request.item)
 
     def build(frame: pd.DataFrame, **keywords: Any) -> Annotations:
         """Add the side tables, whose ids have to be typed as this frame's are."""
@@ -152,8 +160,9 @@ def read(
 
     own: dict[str, pd.Series] = {}
     if isinstance(path, pd.DataFrame):
-        frame = with_index_as_columns(path)
-        tables = [read_frame("The frame", frame)]
+        frame = with_index_as_columns(path) if request.item != [] else path
+        frame = frame.set_axis(flat_index(frame.index))
+        tables = [replace(read_frame("The frame", frame), has_own_index=True)]
         own = _own_covariates(frame, tables[0], request)
         is_plain = not (gold_file or missing or decimal or platform_of(tables[0]))
         if is_plain and (columns := _own_columns(frame, tables[0], request)):
@@ -167,17 +176,18 @@ def read(
         files = _files(path, [gold_file, *side_files])
         tables = [open_table(file, source, request) for source, file in files.items()]
 
-    answers = _answers(tables, request)
+    answers = answers_in(tables, request)
+    class_names = None if classes is None else [cell_text(name) for name in classes]
     notation = Notation(
-        classes=None if classes is None else [cell_text(name) for name in classes],
+        classes=class_names,
         is_ratings=scale is not None,
         decimal=decimal,
-        missing=_names(missing),
+        missing=_missing(_names(missing), answers.gaps, class_names),
         decimal_commas=any(table.decimal_commas for table in tables),
         is_grid=answers.is_grid,
     )
     if gold_file:
-        truth = read_gold(gold_file, request, answers.frame["item"])
+        truth = read_gold(gold_file, request, answers.frame["item"], answers.row_items)
     elif "gold" in answers.frame:
         truth = answers.frame[["item", "gold"]]
         if len(answers.unlabelled):
@@ -187,7 +197,12 @@ def read(
     rows = answers.frame
     if not given.all():
         rows, labels = rows[given], labels[given]
-    item_ids, items = typed_ids(rows["item"], items, "items", answers.unlabelled["item"].tolist())
+    if (own_ids := frame.index if answers.is_by_index else None) is None:
+        unlabelled = answers.unlabelled["item"].tolist()
+        item_ids, items = typed_ids(rows["item"], items, "items", unlabelled)
+    else:
+        item_ids = pd.Series(matched(rows["item"], own_ids), rows.index)
+        items = [*own_ids, *(() if items is None else as_index(items, "items"))]
     people, annotators = typed_ids(rows["annotator"], annotators, "annotators")
     cells = {"item": item_ids, "annotator": people, "label": labels}
     cells |= {
@@ -196,7 +211,7 @@ def read(
     }
     data = build(
         pd.DataFrame(cells, copy=False),
-        gold=_typed_gold(truth, item_ids, labels, notation),
+        gold=_typed_gold(truth, item_ids, own_ids, labels, notation),
         items=items,
         annotators=annotators,
         left_out={**answers.left_out, "empty label": len(given) - len(labels)},
@@ -224,15 +239,24 @@ def _names(given: Any) -> list[str] | None:
     return [cell_text(name) for name in (given if pd.api.types.is_list_like(given) else [given])]
 
 
+def _missing(
+    named: list[str] | None, gaps: Sequence[str], classes: list[str] | None
+) -> list[str] | None:
+    """The user's marks for no answer, and the export's own unless the user made them classes."""
+    own = [gap for gap in gaps if gap not in (classes or ())]
+    return [*(named or ()), *own] if own and named != [] else named
+
+
 def _as_gold_file(gold: Any) -> Path | None:
-    """Text names a file if it ends as one does. Otherwise it names a column."""
+    """Text names a file if it ends as one does, or has a suffix and is one. Else it is a column."""
     if isinstance(gold, pd.DataFrame):
         raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
-    if isinstance(gold, os.PathLike) or (
-        isinstance(gold, str) and gold.lower().endswith((*SUFFIXES, ".txt"))
-    ):
-        return Path(gold).expanduser()
-    return None
+    if not isinstance(gold, str):
+        return Path(gold).expanduser() if isinstance(gold, os.PathLike) else None
+    is_there = Path(gold).suffix and Path(gold).expanduser().is_file()
+    return (
+        Path(gold).expanduser() if is_there or gold.lower().endswith((*SUFFIXES, ".txt")) else None
+    )
 
 
 def _files(path: File | Iterable[File], others: list[Path | None]) -> dict[str, Path]:
@@ -269,47 +293,15 @@ def _in_folder(folder: Path, others: list[Path | None]) -> list[Path]:
 
 def _own_columns(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, Any] | None:
     """A long frame's own names for its columns, if each role has just one."""
-    if is_wide(table, request):
+    if unfolded(table, request)[0] is not table or is_wide(table, request):
         return None
     found = long_columns(table, request)
     if any(len(names) > 1 for names in found.values()):
         return None
     covariate_cells(table, request, found)
+    check_long(table, request, found, spare_columns(table, request, found))
     own = {cell_text(name): name for name in frame.columns}
     return {role: own.get(names[0]) for role, names in found.items() if names}
-
-
-def _answers(tables: list[Table], request: Request) -> Answers:
-    """Lay out each table. One platform's exports go together, since they explain each other."""
-    plain, exports = [], defaultdict(list)
-    for table in tables:
-        if request.layout != "wide" and (platform := platform_of(table)):
-            exports[platform].append(table)
-        else:
-            plain.append(table)
-    parts = {
-        group[0].source: platform.read(Table.stack(group), request)
-        for platform, group in exports.items()
-    }
-    if plain and is_file_a_person(plain, request):
-        people = people_of([table.source for table in plain])
-        parts |= {table.source: read_long(table, request, people[table.source]) for table in plain}
-    else:
-        for table in plain:
-            lay_out = read_wide if is_wide(table, request) else read_long
-            parts[table.source] = lay_out(table, request)
-    if len(parts) == 1:
-        return next(iter(parts.values()))
-    frames = [
-        part.frame if part.frame.index.nlevels > 1 else pd.concat({source: part.frame})
-        for source, part in parts.items()
-    ]
-    return Answers(
-        pd.concat(frames).fillna(""),
-        sum((Counter(part.left_out) for part in parts.values()), Counter()),
-        pd.concat([part.unlabelled for part in parts.values()]),
-        any(part.is_grid for part in parts.values()),
-    )
 
 
 def _own_covariates(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, pd.Series]:
@@ -327,12 +319,16 @@ def _covariate(name: str, text: pd.Series, own: pd.Series | None, notation: Nota
     return by_text[~by_text.index.duplicated()].reindex(text.array).set_axis(text.index)
 
 
-def _typed_gold(truth: Any, item: pd.Series, labels: pd.Series, notation: Notation) -> Any:
+def _typed_gold(
+    truth: Any, item: pd.Series, own_ids: pd.Index | None, labels: pd.Series, notation: Notation
+) -> Any:
     """Gold by item. Its ids are typed as the labels' are, and so are values from a file."""
     if isinstance(truth, pd.DataFrame):
         truth = truth[truth["gold"] != ""].drop_duplicates()
-        return notation.gold(truth["gold"], labels).set_axis(ids_like(truth["item"], item))
-    if isinstance(truth, pd.Series | Mapping):
-        series = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
-        return series.set_axis(ids_like(text_column(series.index), item))
-    return truth
+        ids, values = truth["item"], notation.gold(truth["gold"], labels)
+    elif isinstance(truth, pd.Series | Mapping):
+        values = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
+        ids = text_column(flat_index(values.index))
+    else:
+        return truth
+    return values.set_axis(ids_like(ids, item) if own_ids is None else matched(ids, own_ids))

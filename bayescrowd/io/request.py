@@ -1,12 +1,13 @@
 """What the user said about a file, and what a layout makes of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import pandas as pd
 
 COVARIATE = "covariate: "
+FILE = "file"
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Request:
     label: list[str] | None = None
     gold: list[str] | None = None
     covariates: Sequence[str] = ()
+    repeats: Literal["distinct", "keep"] = "distinct"
     layout: Literal["long", "wide"] | None = None
     header: bool | int | Sequence[str] = True
     sheet: str | int | None = None
@@ -26,6 +28,16 @@ class Request:
     def names(self, role: str) -> list[str] | None:
         """The columns named for one role. An empty list says that there is none."""
         return getattr(self, role)
+
+    def naming(self, columns: Mapping[str, Any]) -> Self:
+        """This request, with other columns for some roles."""
+        return replace(self, **columns)
+
+    @property
+    def named(self) -> list[str]:
+        """Every column that some keyword names."""
+        roles = self.item, self.annotator, self.label, self.gold, self.covariates
+        return [name for names in roles for name in names or ()]
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,12 @@ class Answers:
         The columns item and gold, for items that a wide table lists with no answer yet.
     is_grid
         Whether the table was wide, where "NA" is likely to stand for a gap.
+    gaps
+        What the program that wrote the table is known to write for no answer.
+    row_items
+        The item of each row of a wide table, for gold that goes by row.
+    is_by_index
+        Whether the index of the user's DataFrame names the items.
     """
 
     frame: pd.DataFrame
@@ -50,3 +68,6 @@ class Answers:
         default_factory=lambda: pd.DataFrame(columns=["item", "gold"], dtype="str")
     )
     is_grid: bool = False
+    gaps: Sequence[str] = ()
+    row_items: pd.Series | None = None
+    is_by_index: bool = False

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from bayescrowd.annotations.cells import cell_text, text_column
 from bayescrowd.errors import Keyword, Message, some
-from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.formats import open_table
 from bayescrowd.io.ids import as_integers, matched
 from bayescrowd.io.names import USUAL, bare, is_name_for

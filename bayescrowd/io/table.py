@@ -1,18 +1,19 @@
 """`Table`: one file's cells as trimmed text, under their column names and row numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from bayescrowd.annotations.joined_ids import joined_ids
 from bayescrowd.errors import Keyword, Message, some
 from bayescrowd.io.names import bare
 
 UNNAMED = "Unnamed: "
-JOINER = " | "
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,15 @@ class Table:
         Names that several columns share, which are refused only if they are used.
     decimal_commas
         Whether the file is of a kind in which spreadsheets write decimal commas.
+    has_own_index
+        Whether the rows go by the index of the user's DataFrame, and not by their numbers.
     """
 
     source: str
     frame: pd.DataFrame
     repeated: frozenset[str] = frozenset()
     decimal_commas: bool = False
+    has_own_index: bool = False
 
     @classmethod
     def of(
@@ -140,17 +144,14 @@ class Table:
         if len(names) == 1:
             return self[names[0]]
         parts = pd.concat([self[name] for name in names], axis=1)
-        joined = self[names[0]].str.cat([self[name].array for name in names[1:]], sep=JOINER)
-        if joined.nunique() < len(parts.drop_duplicates()):
-            raise self.error(
-                Message(
-                    "Joining {} with {!r} gives different rows one id. Add an id column, and "
-                    "choose it with {item=}.",
-                    some(names),
-                    JOINER,
-                )
-            )
-        return joined.where((parts != "").any(axis=1), "").rename(None)
+        with self.naming_errors():
+            return joined_ids(parts)
+
+    def with_columns(self, columns: Mapping[str, pd.Series], instead_of: Sequence[str]) -> Self:
+        """Put new columns, whose cells are in the order of the rows, in the place of some."""
+        kept = {name: column for name, column in self.frame.items() if name not in instead_of}
+        cells = {name: column.array for name, column in {**kept, **columns}.items()}
+        return replace(self, frame=pd.DataFrame(cells, self.frame.index, copy=False))
 
     def varies_within(self, name: str, groups: pd.Series) -> bool:
         """Whether any group of rows has two different cells in a column, as answers do."""
@@ -170,3 +171,11 @@ class Table:
         return ValueError(
             Message("{}: {} The columns are {}.", self.source, message, some(self.columns, 40))
         )
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        """Make an `error` of one that is raised by code that knows nothing of files."""
+        try:
+            yield
+        except ValueError as fault:
+            raise self.error(Message("{}", fault)) from None

@@ -8,7 +8,9 @@ from math import isfinite
 import numpy as np
 import pandas as pd
 
+from bayescrowd.annotations.cells import text_column
 from bayescrowd.errors import Message, Phrase, some
+from bayescrowd.io.guesses import check_wide
 from bayescrowd.io.long import candidates, gold_column
 from bayescrowd.io.names import USUAL, bare, is_aside, is_name_for
 from bayescrowd.io.notation import GAPS, loose_numbers
@@ -42,19 +44,37 @@ def read_wide(table: Table, request: Request) -> Answers:
     gold = gold_column(table, request) if request.header is not False or request.gold else []
     first = table[table.columns[0]]
     rest_empty = (table.frame.iloc[:, 1:] == "").all(axis=1)
-    table, _ = table.without({"comment": first.str.startswith("# ") & rest_empty})
+    # Files joined end to end repeat their header. Numbers may equal it by chance.
+    again = (table.frame.iloc[:, 1:] == table.columns[1:]).all(axis=1) & (request.header is True)
+    again &= (first.str.removeprefix("\ufeff") == table.columns[0]) & np.isnan(loose_numbers(first))
+    table, _ = table.without({"no row": again | (first.str.startswith("# ") & rest_empty)})
     if (people := _column_of_annotators(table, request)) is not None:
         return _read_transposed(table, request, people)
     keys, columns = _choose_columns(table, request, gold)
     table, left_out = table.without({"row of totals": _totals(table, keys, columns)})
-    counted = pd.Series(range(1, len(table.frame) + 1), table.frame.index).astype("str")
-    items = table.ids(keys) if keys else counted
+    check_wide(table, request, keys, columns)
+    items = table.ids(keys) if keys else _row_names(table)
     frame = _melt(table, items, columns, gold)
     if request.annotator is None and request.label is None:
         left_out |= _set_aside(table, [*keys, *columns, *gold])
     listed = pd.DataFrame({"item": items, "gold": table.ids(gold) if gold else ""})
     unlabelled = listed[(items != "") & ~items.isin(frame["item"].unique())]
-    return Answers(frame, left_out, unlabelled, is_grid=True)
+    by_index = table.has_own_index and not keys
+    return Answers(frame, left_out, unlabelled, is_grid=True, row_items=items, is_by_index=by_index)
+
+
+def _row_names(table: Table) -> pd.Series:
+    """The items of a table that has no column for them: a frame's index, or numbers from 1."""
+    rows = table.frame.index
+    if table.has_own_index and rows.has_duplicates:
+        raise table.error(
+            Message(
+                "The index names the items, but repeats {}. Use reset_index(drop=True) if each "
+                "row is an item, or name a column with {item=}.",
+                some(rows[rows.duplicated()].unique(), 3),
+            )
+        )
+    return text_column(rows if table.has_own_index else range(1, len(rows) + 1)).set_axis(rows)
 
 
 def _set_aside(table: Table, used: list[str]) -> dict[str, int]:
@@ -138,6 +158,13 @@ def _item_columns(table: Table, free: list[str], listed: list[str], request: Req
     first, others = free[0], listed or [name for name in free[1:] if not is_aside(name)]
     if request.header is not False and others and _stem(first) == _stem(others[-1]) != "":
         return []
+    numbers = loose_numbers(table[first])
+    counts_up = (numbers == numbers.round()).all() and (np.diff(numbers) > 0).all()
+    is_unlike = request.header is False and not counts_up and not _is_like(table, first, others)
+    # Ids are never missing, and are seldom fractions or repeated.
+    is_no_id = _has_repeats(table, [first]) or (table[first] == "").any() or (numbers % 1 > 0).any()
+    if request.header is False and is_no_id and not (listed or is_unlike):
+        return []
     keys = [first]
     for at, name in enumerate(free[1:], 1):
         if _stem(name) != _stem(first) and not _has_repeats(table, keys):
@@ -146,9 +173,7 @@ def _item_columns(table: Table, free: list[str], listed: list[str], request: Req
         if not after or _is_numeric(table[name]) or _shares_values(table, name, after):
             break
         keys.append(name)
-    numbers = loose_numbers(table[first])
-    counts_up = (numbers == numbers.round()).all() and (np.diff(numbers) > 0).all()
-    is_marked = first.startswith(UNNAMED) or bare(first).endswith("id") or request.header is False
+    is_marked = first.startswith(UNNAMED) or bare(first).endswith("id") or is_unlike
     is_answer = _is_numeric(table[first]) or _shares_values(table, first, others[len(keys) - 1 :])
     if is_answer and not (listed or counts_up or is_marked):
         raise table.error(
@@ -245,6 +270,16 @@ def _shares_values(table: Table, name: str, others: Sequence[str]) -> bool:
     return any(values & _values(table, other) for other in others)
 
 
+def _is_like(table: Table, name: str, others: Sequence[str]) -> bool:
+    """Whether most of a column's cells are values of the others, or numbers in their range."""
+    cells = table[name][table[name] != ""].str.casefold()
+    values = pd.Series(list(set().union(*(_values(table, other) for other in others))), dtype="str")
+    numbers, known = loose_numbers(cells), pd.Series(loose_numbers(values))
+    is_like = cells.isin([*values, *GAPS]) | ((numbers >= known.min()) & (numbers <= known.max()))
+    are_fractions = (numbers % 1 > 0).any() and (known % 1 > 0).any()
+    return bool(2 * is_like.sum() >= len(cells) or are_fractions)
+
+
 def _is_a_label(table: Table, text: str, columns: Sequence[str]) -> bool:
     return any((table[name] == text).any() for name in columns)
 
@@ -255,4 +290,8 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _has_repeats(table: Table, keys: list[str]) -> bool:
-    return bool(table.frame.duplicated(keys).any())
+    """Whether rows that differ have the same keys. Any may be there twice if none is there once."""
+    is_doubled = table.frame.duplicated(keep=False).all()
+    return bool(
+        (table.frame.drop_duplicates() if is_doubled else table.frame).duplicated(keys).any()
+    )

@@ -216,3 +216,29 @@ def test_a_subset_keeps_every_name():
     assert part.frame.to_numpy().tolist() == [[2, "q", "b"]]
     assert (len(part.items), len(part.annotators), len(part.classes)) == (2, 2, 2)
     assert len(data.subset([])) == 0
+
+
+@pytest.mark.parametrize(
+    "labels", [("up", "down", "down#up"), ("up#up", "down#up"), ("1|1", "2|1")]
+)
+def test_several_peoples_labels_in_one_cell_are_refused(labels):
+    with pytest.raises(ValueError, match="several people's labels are joined"):
+        of_labels(*labels)
+
+
+def test_a_class_may_hold_a_joining_mark():
+    assert len(of_labels("C", "C#", "##", "FOOD#PRICE", "FOOD#TASTE").classes) == 5
+
+
+def test_several_columns_name_the_item_as_in_read():
+    frame = table(("d", "p", "x"), ("d", "p", "y")).assign(page=[1.0, 2.0], truth=["x", "x"])
+    pages = pd.DataFrame({"page": [2, 1], "item": "d", "words": [20, 10]})
+    for side in pages, pages.set_index(["page", "item"]):
+        for gold in "truth", {("d", 1): "x", ("d", 2): "x"}:
+            keywords = {"item": ["item", "page"], "gold": gold, "item_data": side}
+            for data in bc.Annotations(frame, **keywords), bc.read(frame, **keywords):
+                assert data.frame.values.tolist() == [["d | 1", "p", "x"], ["d | 2", "p", "y"]]
+                assert data.item_data["words"].to_dict() == {"d | 1": 10, "d | 2": 20}
+                assert data.gold.to_dict() == {"d | 1": "x", "d | 2": "x"}
+    assert bc.Annotations(frame, item=["page"]).items.tolist() == [1, 2]
+    assert bc.Annotations(frame.set_axis([7, 9]), item=[]).items.tolist() == [7, 9]

@@ -14,7 +14,7 @@ def file(tmp_path):
     return write
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def rows():
     """The labels of an `Annotations`, as a list of tuples."""
     return lambda data: list(data.frame.itertuples(index=False, name=None))

@@ -149,3 +149,25 @@ def test_the_keywords_of_annotations_pass_through(file):
     assert (len(data), data.left_out) == (4, {"empty label": 1})
     assert data.classes.tolist() == ["dog", "cat", "eel"]
     assert data.annotators.tolist() == ["a1", "a2", "a3"]
+
+
+@pytest.mark.parametrize(
+    ("first", "keywords"),
+    [
+        ("item,annotator,label\n-x,@a1,cat\ny,a2,dog\n", {}),
+        (
+            "pic,who,pet\n-x,@a1,cat\ny,a2,dog\n",
+            {"item": "pic", "annotator": "who", "label": "pet"},
+        ),
+        ("pic,@a1,a2\n-x,cat,\ny,,dog\n", {"annotator": ["@a1", "a2"], "layout": "wide"}),
+    ],
+)
+def test_filled_in_requests_are_read_with_the_first_file(file, rows, tmp_path, first, keywords):
+    requests = bc.suggest(bc.IBCC().fit(bc.read(path := file(first), **keywords)), 2)
+    bc.write_table(requests.assign(label="eel"), filled := tmp_path / "next.csv")
+    assert rows(bc.read([path, filled], **keywords)) == [
+        ("-x", "@a1", "cat"),
+        ("-x", "a2", "eel"),
+        ("y", "@a1", "eel"),
+        ("y", "a2", "dog"),
+    ]

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 import bayescrowd as bc
@@ -206,3 +207,177 @@ def test_prodigy_with_no_session_names_the_person_by_the_file(file):
 def test_prodigy_spans_are_refused(file):
     with pytest.raises(ValueError, match="mark spans"):
         bc.read(file(prodigy({"_view_id": "ner_manual"}), "a.jsonl"))
+
+
+def test_prodigy_choices_on_one_text_are_apart_unless_only_shuffled(file):
+    cat, dog, eel = ({"id": pet} for pet in ("cat", "dog", "eel"))
+    for other, items in [
+        ({"label": "SIZE"}, [1, 2]),
+        ({"options": [cat, eel]}, [1, 2]),
+        ({"options": [dog, cat]}, [-5]),
+    ]:
+        first = {"accept": ["cat"], "options": [cat, dog], "label": "PET"}
+        text = prodigy(first, first | other | {"_task_hash": 2})
+        assert bc.read(file(text, "a.jsonl")).items.tolist() == items
+
+
+def sessions(*names, same_task=False):
+    return prodigy(
+        *({"_annotator_id": n, "_input_hash": 0 if same_task else at} for at, n in enumerate(names))
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "people"),
+    [
+        ("r1-a1 r1-a2 r2-a1 r2-a3", "a1 a2 a3"),
+        ("pets-v1-a1 pets-v1-b-2 pets-v2-a1 pets-v2-b-2 pets-v2-c-2", "a1 b-2 c-2"),
+        ("pets-a1 pets-a2 pets-v2-a1 pets-v2-a2", "a1 a2"),
+        ("job-a-1 job-b-1 job-c", "job-a-1 job-b-1 job-c"),
+        ("r1-a1 r2-a2 a3", "a3 r1-a1 r2-a2"),
+    ],
+)
+def test_prodigy_finds_one_person_in_several_datasets(file, names, people):
+    assert bc.read(file(sessions(*names.split()), "a.jsonl")).annotators.tolist() == people.split()
+
+
+def test_prodigy_takes_an_unnamed_session_for_the_files_person(file):
+    days = "2024-01-05_09-00-00", "2024-01-06_09-00-00"
+    paths = [file(sessions(*days), f"{name}.jsonl") for name in ("a1", "a2")]
+    assert bc.read(paths).annotators.tolist() == ["a1", "a2"]
+    for names in days, ("a1-default", "a2-default"):
+        path = file(sessions(*names, same_task=True), "all.jsonl")
+        with pytest.raises(ValueError, match="one person or several.*annotator='_annotator_id'"):
+            bc.read(path)
+        assert bc.read(path, annotator="_annotator_id").annotators.tolist() == list(names)
+
+
+def mturk(*answers):
+    hits = [{"HITId": f"H{at}", "WorkerId": "W1"} | row for at, row in enumerate(answers)]
+    return pd.DataFrame(hits)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda pet: {f"Answer.pet.{each}": each == pet for each in ("cat", "dog")},
+        lambda pet: {f"Answer.{each}.on": each == pet for each in ("cat", "dog")},
+        lambda pet: {f"Answer.{each}.{each}": each == pet for each in ("cat", "dog")},
+        lambda pet: {"Answer.taskAnswers": json.dumps([{"pet": {"label": pet}}])},
+        lambda pet: {"Answer.taskAnswers": json.dumps([{"pet": {"eel": False, pet: True}}])},
+    ],
+)
+def test_mturk_forms(file, answer):
+    path = file(mturk(*map(answer, ["cat", "dog", "cat"])).to_csv(index=False))
+    assert bc.read(path).frame["label"].tolist() == ["cat", "dog", "cat"]
+
+
+def test_mturk_radio_buttons_beside_other_questions():
+    frame = mturk(*({"Answer.n.1": n == 1, "Answer.n.2": n == 2, "Answer.ok": n} for n in (2, 1)))
+    with pytest.raises(ValueError, match="'Answer.ok', 'Answer.n'. Choose one with label="):
+        bc.read(frame)
+    for label in "n", "Answer.n", ["n.1", "Answer.n.2"]:
+        assert bc.read(frame, label=label).frame["label"].tolist() == [2, 1]
+    assert bc.read(frame, label="n.1").frame["label"].tolist() == [False, True]
+
+
+def test_mturk_checkboxes_are_no_choice():
+    ticks = [(True, False), (False, False), (False, True), (False, False)]
+    with pytest.raises(ValueError, match="'Answer.spam', 'Answer.rude'. Choose one"):
+        bc.read(mturk(*({"Answer.spam": spam, "Answer.rude": rude} for spam, rude in ticks)))
+
+
+def test_mturk_radio_buttons_in_a_series(rows):
+    answers = {f"Answer.q{at}.{pet}": at == n for at in (0, 1) for n, pet in enumerate("ab")}
+    data = bc.read(mturk({"Input.id0": 5, "Input.id1": 6} | answers))
+    assert rows(data) == [(5, "W1", "a"), (6, "W1", "b")]
+
+
+def test_mturk_series_whose_id_does_not_tell_the_items_apart():
+    def hit(ids, replies):
+        series = {"Input.id": ids, "Input.reply": replies, "Answer.QA": "yn"}
+        return {f"{name}{at}": each[at] for name, each in series.items() for at in (0, 1)}
+
+    assert bc.read(mturk(hit("11", "st"))).items.tolist() == ["1 | s", "1 | t"]
+    apart = mturk(hit("12", "st"), hit("12", "uv"))
+    with pytest.raises(ValueError, match=r"item=\['Input.id', 'Input.reply'\].*item='Input.id'"):
+        bc.read(apart)
+    for item, count in (["Input.id", "Input.reply"], 4), (["HITId", "id"], 4), ("Input.id", 2):
+        assert len(bc.read(apart, item=item).items) == count
+
+
+def test_toloka_work_that_the_file_itself_rejects(file, rows):
+    lines = ["INPUT:a,OUTPUT:pet,ASSIGNMENT:worker_id,ACCEPT:verdict", "x,cat,w1,+", "x,dog,w2,-"]
+    data = bc.read(file("\n".join([*lines, "x,cat,w3,"])))
+    assert (data.annotators.tolist(), data.left_out) == (["w1", "w3"], {"rejected": 1})
+
+
+def test_label_studios_older_exports(file, rows):
+    cat = {"choices": ["cat"]}
+    text = tasks([annotation(1, cat), annotation(2, cat, skipped=True)], [annotation(2, cat)])
+    for each in text, text.replace('"annotations"', '"completions"'):
+        assert rows(bc.read(file(each, "a.json"))) == [(1, 1, "cat"), (2, 2, "cat")]
+    assert bc.read(file(tasks([annotation(None, cat)]), "a1.json")).annotators.tolist() == ["a1"]
+
+
+def test_label_studio_takes_no_input_for_the_label_where_all_agree(rows):
+    done = pd.DataFrame({"id": [1, 2, 3], "pet": ["cat", "dog", "eel"], "annotator": 1})
+    done = done.assign(annotation_id=1, lead_time=1, shown=["a.png", "b.png", "c.png"])
+    assert bc.read(done).classes.tolist() == ["cat", "dog", "eel"]
+    with pytest.raises(ValueError, match="'pet', 'site'. Choose one with label="):
+        bc.read(done.assign(site=["web", "web", "mail"]))
+
+
+def zooniverse(*answers, **columns):
+    cells = [json.dumps([{"task": k, "value": v} for k, v in each.items()]) for each in answers]
+    about = {"classification_id": 1, "user_name": "a1", "gold_standard": "true"}
+    return pd.DataFrame(about | {"annotations": cells, "subject_ids": [7, 8]} | columns)
+
+
+def test_zooniverse(rows):
+    expected = [(7, "a1", "cat"), (8, "a1", "dog")]
+    two = zooniverse({"T0": "cat", "T1": "big"}, {"T0": ["dog"]})
+    with pytest.raises(ValueError, match="'T0', 'T1'. Choose one with label="):
+        bc.read(two)
+    assert rows(bc.read(two, label="T0")) == expected
+    survey = [{"T0": [{"choice": pet, "answers": {"N": 1}, "filters": {}}]} for *_, pet in expected]
+    assert rows(bc.read(zooniverse(*survey))) == expected
+    assert rows(bc.read(zooniverse(*survey), label="T0")) == expected
+
+
+def test_zooniverse_keeps_workflows_apart(rows):
+    frame = zooniverse({"T0": "cat"}, {"T0": "big"}, workflow_id=[1, 2])
+    with pytest.raises(ValueError, match="'1.T0', '2.T0'. Choose one with label="):
+        bc.read(frame)
+    assert rows(bc.read(frame, label="2.T0")) == [(8, "a1", "big")]
+
+
+def test_zooniverse_answers_that_are_not_one_label():
+    with pytest.raises(ValueError, match="several labels"):
+        bc.read(zooniverse({"T0": [{"choice": "cat"}]}, {"T0": [{"choice": "cat"}] * 2}))
+    with pytest.raises(ValueError, match="'T0.x', 'T0.y'. Choose one"):
+        bc.read(zooniverse(*({"T0": [{"x": x, "y": 2}]} for x in (1, 2))))
+
+
+def test_zooniverse_flattened_by_r(rows):
+    frame = zooniverse({}, {}, task="T0", choice=["cat", "NA"]).drop(columns="annotations")
+    data = bc.read(frame)
+    assert (rows(data), data.gold) == ([(7, "a1", "cat")], None)
+    assert len(bc.read(frame, missing=[])) == len(bc.read(frame, classes=["cat", "NA"])) == 2
+    with pytest.raises(ValueError, match=r"item=\['subject_ids', 'task'\]"):
+        bc.read(pd.concat([frame, frame.assign(task="T1")]))
+
+
+def test_argilla(rows):
+    columns = {
+        "pet.responses": [["cat", "dog"], ["dog"], None],
+        "pet.responses.users": [["u1", "u2"], ["u2"], None],
+        "pet.responses.status": [["submitted", "draft"], ["submitted"], None],
+    }
+    frame = pd.DataFrame({"id": ["r1", "r2", "r3"], "pet.suggestion": "eel"} | columns)
+    data = bc.read(frame)
+    assert (rows(data), data.left_out) == ([("r1", "u1", "cat"), ("r2", "u2", "dog")], {"draft": 1})
+    both = frame.assign(**{name.replace("pet", "toy"): cells for name, cells in columns.items()})
+    with pytest.raises(ValueError, match="Choose one with label="):
+        bc.read(both)
+    assert rows(bc.read(both, label="toy")) == rows(data)

@@ -92,3 +92,66 @@ def test_joined_ids_never_collide(file):
     path = file("one,two,a1,a2\nx | y,z,1,2\nx,y | z,2,2\n")
     with pytest.raises(ValueError, match="gives different rows one id"):
         bc.read(path, item=["one", "two"])
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "items"),
+    [
+        ("1,,2\n2,2,\n1,1,1\n,2,2\n", 9, [1, 2, 3, 4]),
+        (",cat,\ncat,dog,dog\ndog,dog,\n", 6, [1, 2, 3]),
+        ("2,,\n1,1,2\n2,2,1\n", 7, [1, 2, 3]),
+        ("0.5,0.7\n2.5,2\n1.5,1.1\n", 6, [1, 2, 3]),
+        ("30,1,2\n10,2,2\n20,1,\n", 5, [10, 20, 30]),
+        ("0,1,2\n1,2,2\n2,1,\n", 5, [0, 1, 2]),
+        ("Pets,,\nx,cat,dog\ny,dog,\n", 3, ["x", "y"]),
+    ],
+)
+def test_with_no_header_the_first_column_is_the_item_only_if_it_holds_ids(
+    file, text, labels, items
+):
+    data = bc.read(file(text), header=False, layout="wide")
+    assert (len(data), data.items.tolist()) == (labels, items)
+
+
+def test_with_no_header_a_first_column_that_could_be_either_is_refused(file):
+    with pytest.raises(ValueError, match="item="):
+        bc.read(file("3,3,2\n1,1,1\n2,3,2\n"), header=False, layout="wide")
+
+
+def test_gold_may_go_by_row(file):
+    keywords = {"path": file("1,,2\n2,2,\n1,1,1\n"), "header": False, "layout": "wide"}
+    for text in "2\nNA\n1\n", "truth\n2\nNA\n1\n":
+        assert bc.read(gold=str(file(text, "a.key")), **keywords).gold.to_dict() == {1: 2, 3: 1}
+    with pytest.raises(ValueError, match="2 values for 3 rows"):
+        bc.read(gold=file("2\n\n1\n", "a.key"), **keywords)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(3),
+        pd.Index([30, 10, 20], name="row"),
+        pd.Index(["1", "2", "03"]),
+        pd.date_range("2024-01-01", periods=3),
+    ],
+)
+def test_a_frames_own_index_names_its_items(index):
+    frame = pd.DataFrame({"left": ["x", None, "z"], "right": ["x", None, "z"]}, index)
+    data = bc.read(frame, item=[], gold=frame["left"])
+    assert set(data.items) == set(index)
+    joined = frame.join(data.frame.groupby("item")["label"].first()).join(data.gold)
+    assert joined["label"].tolist()[::2] == joined["gold"].tolist()[::2] == ["x", "z"]
+
+
+def test_a_frame_with_no_item_column_goes_by_its_index_unless_that_repeats():
+    frame = pd.DataFrame({"coder_A": [3, 5], "coder_B": [4, 5]})
+    assert bc.read(frame).items.tolist() == [0, 1]
+    levels = frame.set_axis(pd.MultiIndex.from_tuples([("d", 1), ("d", 2)]))
+    assert bc.read(levels, item=[]).items.tolist() == ["d | 1", "d | 2"]
+    with pytest.raises(ValueError, match="repeats 0, 1.*reset_index"):
+        bc.read(pd.concat([frame, frame + 1]), item=[])
+
+
+def test_a_file_pasted_in_twice_equals_itself_once(file, rows):
+    for text in "picture,a1,a2\n" + BODY * 2, ("picture,a1,a2\n" + BODY) * 2:
+        assert rows(bc.read(file(text))) == LABELS

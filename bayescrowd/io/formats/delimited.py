@@ -116,7 +116,8 @@ def _body_rows(lines: Iterable[str], separator: str, start: int) -> Iterator[tup
 
 def _cells(rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
     """Numbered rows of any width, as one frame."""
-    parts, width = [], 0
+    parts: list[pd.DataFrame] = []
+    width = 0
     for batch in batched(rows, _BATCH):
         lines, cells = zip(*batch, strict=True)
         width = max(width, *map(len, cells))

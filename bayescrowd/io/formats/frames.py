@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from bayescrowd.annotations.cells import cell_text, text_column
 from bayescrowd.io import limits
-from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.table import Table
 
 

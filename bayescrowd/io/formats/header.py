@@ -72,7 +72,7 @@ def split_header(
             raise ValueError(Message("No row starts after {} lines. Check {header=}.", header))
         at = numbers.index(header + 1)
         return list(rows[at]), at + 1
-    at = next((at for at, row in enumerate(rows) if filled(row) > 1 and not _is_prose(row)), 0)
+    at = next((at for at, row in enumerate(rows) if _is_data(row, rows)), 0)
     if roles_named(rows[at], Request()) >= SURELY_HEADER:
         raise ValueError(
             Message("It does have a header ({}). Leave out {header=}.", some(rows[at]))
@@ -80,6 +80,13 @@ def split_header(
     return None if header is False else list(header), at
 
 
-def _is_prose(row: Row) -> bool:
-    """With no header to go by, "#1" may be an id, and only "# " starts a comment."""
-    return row[0].startswith("# ")
+def _is_data(row: Row, rows: Sequence[Row]) -> bool:
+    """Tell data from titles where there is no header. "#1" may be an id, unlike "# one"."""
+    if filled(row) != 1:
+        return filled(row) > 1 and not row[0].startswith("# ")
+    # A wide table's first item may have just one label.
+    cell = max(row)
+    is_label = all(filled(other) < 2 for other in rows) or any(
+        cell in other for other in rows if filled(other) > 1
+    )
+    return is_label or cell.lstrip("-").replace(".", "").isdigit()

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from bayescrowd.annotations.cells import cell_text, text_column
 from bayescrowd.errors import some
 from bayescrowd.io import limits
-from bayescrowd.io.cells import cell_text, text_column
 from bayescrowd.io.formats.header import roles_named
+from bayescrowd.io.formats.nested import is_nested, read_nested
 from bayescrowd.io.request import Request
 from bayescrowd.io.table import Table
 
@@ -23,6 +24,8 @@ def read_json(source: str, text: str, request: Request) -> Table:
     """Read records, numbered by their lines or by their places in a list."""
     documents = list(_documents(text))
     _check_nesting([document for _, document in documents])
+    if len(documents) == 1 and is_nested(whole := documents[0][1], request):
+        return read_nested(source, whole, request)
     if len(documents) == 1 and (listed := _records(documents[0][1], request)) is not None:
         documents = list(enumerate(listed, 1))
     for number, record in documents:
@@ -73,7 +76,7 @@ def _records(whole: Any, request: Request) -> list[Any] | None:
     names, rows = whole.get("columns"), whole.get("data")
     if isinstance(names, list) and isinstance(rows, list) and all(type(r) is list for r in rows):
         return [dict(zip(map(str, names), row, strict=True)) for row in rows]
-    if roles_named(list(whole), request):
+    if roles_named(list(whole), request) or all(type(each) is dict for each in whole.values()):
         return _by_column(whole)
     lists = [value for value in whole.values() if isinstance(value, list)]
     if len(lists) == 1:

@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
+from bayescrowd.annotations.cells import cell_text
 from bayescrowd.errors import Message, some
 from bayescrowd.io import excel, limits
-from bayescrowd.io.cells import cell_text
 from bayescrowd.io.formats import header
 from bayescrowd.io.request import Request
 from bayescrowd.io.table import Table

@@ -2,10 +2,18 @@
 
 from types import ModuleType
 
-from bayescrowd.io.platforms import crowdflower, label_studio, mturk, prodigy, toloka
+from bayescrowd.io.platforms import (
+    argilla,
+    crowdflower,
+    label_studio,
+    mturk,
+    prodigy,
+    toloka,
+    zooniverse,
+)
 from bayescrowd.io.table import Table
 
-PLATFORMS = (mturk, toloka, crowdflower, label_studio, prodigy)
+PLATFORMS = (mturk, toloka, crowdflower, label_studio, prodigy, zooniverse, argilla)
 
 
 def platform_of(table: Table) -> ModuleType | None:

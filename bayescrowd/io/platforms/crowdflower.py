@@ -1,6 +1,6 @@
 """The full report of CrowdFlower, which became Figure Eight and then Appen."""
 
-from bayescrowd.io.platforms.export import answers_frame, question
+from bayescrowd.io.platforms.export import answers_frame, is_true, question
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.table import Table
 
@@ -20,7 +20,7 @@ def read(table: Table, request: Request) -> Answers:
         and (table.has(f"{name}_gold") or table.varies_within(name, table["_unit_id"]))
     ]
     label = question(table, request, questions)
-    table, left_out = table.without({"tainted": table["_tainted"].str.casefold() == "true"})
+    table, left_out = table.without({"tainted": is_true(table["_tainted"])})
     gold = table[f"{label}_gold"]
     # A test question may accept several answers, one a line. None of them is then the truth.
     is_open = gold.str.contains("[\r\n]")

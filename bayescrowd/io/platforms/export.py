@@ -6,21 +6,27 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from bayescrowd.io.long import FILE, covariate_cells, covariate_columns, gold_column, people_of
-from bayescrowd.io.request import Request
+from bayescrowd.io.long import covariate_cells, covariate_columns, gold_column, people_of
+from bayescrowd.io.request import FILE, Request
 from bayescrowd.io.table import Table
 
 _ADDRESS = re.compile(r".+@.+\..+|\d{1,3}(\.\d{1,3}){3}")
 
 
-def question(table: Table, request: Request, found: Sequence[str], prefix: str = "") -> str:
+def question(
+    table: Table, request: Request, found: Sequence[str], prefix: str = "", suffix: str = ""
+) -> str:
     """The column of answers: the one that the user named, or the only one that has any."""
     if request.label is None:
         taken = covariate_columns(table, request).values()
         found = [name for name in found if name not in taken and (table[name] != "").any()]
         return table.only("label", found)
-    names = [table.find(prefix + name) or name for name in request.label]
+    names = [table.find(prefix + name + suffix) or name for name in request.label]
     return table.only("label", table.named("label", names))
+
+
+def is_true(column: pd.Series) -> pd.Series:
+    return column.str.casefold() == "true"
 
 
 def files_of(table: Table) -> pd.Series:

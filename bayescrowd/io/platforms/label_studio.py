@@ -1,47 +1,56 @@
 """Label Studio's JSON, JSON-MIN and CSV exports."""
 
-import json
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from bayescrowd.io.cells import cell_text, text_column
-from bayescrowd.io.names import is_aside, named_for
+from bayescrowd.annotations.cells import cell_text
+from bayescrowd.io.names import is_aside, is_name_for, named_for
+from bayescrowd.io.notation import loose_numbers
 from bayescrowd.io.platforms.export import (
     answers_frame,
     each_value,
     files_of,
+    is_true,
     people_by_file,
     question,
 )
 from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.shapes.json_cells import entries, fields_of, parsed
 from bayescrowd.io.table import Table
 
-_ABOUT = ("created_at", "updated_at", "lead_time", "was_cancelled", "ground_truth")
+_ABOUT = ("created_at", "updated_at", "lead_time", "was_cancelled", "skipped", "ground_truth")
 _BOOKKEEPING = frozenset(["id", "annotator", "annotation_id", "agreement", *_ABOUT])
 # The controls that give one label, by the key under which each keeps it.
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy")
+_PROSE_OR_PATH = r"\s\S+\s|/.*/|\.[A-Za-z]\w{1,3}$"
+_MANY_TASKS = 20
 _UPLOAD = r"^/data/upload/(\d+/)?[0-9a-f]{8}-"
 
 
 def matches(table: Table) -> bool:
     is_flat = table.has("id", "annotator", "annotation_id", "lead_time")
-    return is_flat or table.has("id", "annotations", "data")
+    return is_flat or (table.has("id", "data") and bool(_nested(table)))
+
+
+def _nested(table: Table) -> list[str]:
+    """The columns that list a task's annotations. Before version 1.0 they were completions."""
+    return [name for name in ("annotations", "completions") if table.has(name)]
 
 
 def read(table: Table, request: Request) -> Answers:
     """Each annotation that was not cancelled. One marked as ground truth is gold as well."""
-    if table.has("annotations", "data"):
+    if table.has("data") and _nested(table):
         table, inputs, questions = _flatten(table)
     else:
         inputs, questions = _split_fields(table)
     name = question(table, request, questions)
     item, annotator = _identify(table, [field for field in inputs if field != name])
     label = each_value(table[name], _answer)
-    is_cancelled = table["was_cancelled"].str.casefold() == "true"
-    gold = label.where(table["ground_truth"].str.casefold() == "true", "")
+    is_cancelled = is_true(table["was_cancelled"]) | is_true(table["skipped"])
+    gold = label.where(is_true(table["ground_truth"]), "")
     frame = answers_frame(table, request, item=item, annotator=annotator, label=label, gold=gold)
     return Answers(frame[~is_cancelled], {"cancelled": int(is_cancelled.sum())})
 
@@ -51,12 +60,12 @@ def _flatten(tasks: Table) -> tuple[Table, list[str], list[str]]:
     records, rows = [], []
     inputs: dict[str, None] = {}
     questions: dict[str, None] = {}
-    cells = zip(tasks["id"], tasks["data"], tasks["annotations"], strict=True)
+    listed = tasks["annotations"].where(tasks["annotations"] != "", tasks["completions"])
+    cells = zip(tasks["id"], tasks["data"], listed, strict=True)
     for at, (task, data, annotations) in enumerate(cells):
         try:
-            fields = json.loads(data or "{}")
-            listed = json.loads(annotations or "[]")
-            for annotation in listed if isinstance(listed, list) else [listed]:
+            fields = parsed(data) or {}
+            for annotation in entries(annotations):
                 answers = defaultdict(list)
                 for result in annotation.get("result") or ():
                     answers[result["from_name"]].append(result["value"])
@@ -69,14 +78,13 @@ def _flatten(tasks: Table) -> tuple[Table, list[str], list[str]]:
                 rows.append(at)
                 inputs |= dict.fromkeys(f"data.{key}" for key in fields)
                 questions |= dict.fromkeys(answers)
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except (TypeError, KeyError, AttributeError):
             raise tasks.error(
                 f"Task {task} is not as Label Studio writes one. Export the project again."
             ) from None
     if not records:
         raise tasks.error("No task has an annotation yet. Export the project again later.")
-    names = {name: None for record in records for name in record}
-    frame = pd.DataFrame({name: text_column(row.get(name) for row in records) for name in names})
+    frame = pd.DataFrame(fields_of(records))
     flat = replace(tasks, frame=frame.set_axis(tasks.frame.index[rows]))
     single = [name for name in questions if flat[name].str.contains("|".join(_ANSWER_KEYS)).any()]
     return flat, list(inputs), single or list(questions)
@@ -88,9 +96,23 @@ def _split_fields(table: Table) -> tuple[list[str], list[str]]:
     task = files_of(table) + "/" + table["id"]
     varying = [name for name in fields if table.varies_within(name, task)]
     inputs = [name for name in fields if name not in varying]
-    repeating = [name for name in inputs if not _tells_tasks_apart(table, table[name])]
-    questions = [name for name in varying + repeating if not is_aside(name)]
+    varying = [name for name in varying if not is_aside(name)]
+    # Where nobody differs, an answer too may happen to tell a few tasks apart.
+    doubtful = [
+        name
+        for name in inputs
+        if not _tells_tasks_apart(table, table[name]) or not (varying or _is_content(table[name]))
+    ]
+    questions = varying + [name for name in doubtful if not is_aside(name)]
     return inputs, questions or named_for("label", fields)
+
+
+def _is_content(column: pd.Series) -> bool:
+    """Whether a column is plainly what was shown: by its name, or as prose, paths or many ids."""
+    cells = column[column != ""].drop_duplicates()
+    are_ids = len(cells) > _MANY_TASKS and np.isnan(loose_numbers(cells)).all()
+    is_shown = cells.str.contains(_PROSE_OR_PATH) & ~cells.str.startswith(("{", "["))
+    return bool(is_name_for("item", str(column.name)) or are_ids or is_shown.mean() > 0.5)
 
 
 def _tells_tasks_apart(table: Table, content: pd.Series) -> bool:
@@ -102,6 +124,9 @@ def _identify(table: Table, inputs: list[str]) -> tuple[pd.Series, pd.Series]:
     """The item and the annotator. Their ids mean nothing outside one project."""
     item, annotator = table["id"], each_value(table["annotator"], _person)
     files = files_of(table)
+    # The oldest exports do not say who annotated.
+    if (annotator == "").all():
+        annotator = people_by_file(table)
     if files.nunique() == 1:
         return item, annotator
     shown = replace(table, frame=table.frame[inputs].replace(_UPLOAD, "", regex=True))
@@ -120,23 +145,15 @@ def _identify(table: Table, inputs: list[str]) -> tuple[pd.Series, pd.Series]:
     return item, people_by_file(table) if is_one_each and is_id_shared else annotator
 
 
-def _parsed(cell: str) -> Any:
-    try:
-        value = json.loads(cell) if cell.startswith(("{", "[")) else cell
-    except (ValueError, RecursionError):
-        return cell
-    return value[0] if isinstance(value, list) and len(value) == 1 else value
-
-
 def _person(cell: str) -> str:
     """The id alone, where an export gives a person's name and address too."""
-    person = _parsed(cell)
+    person = parsed(cell)
     return cell_text(person.get("id") or person.get("email")) if isinstance(person, dict) else cell
 
 
 def _answer(cell: str) -> str:
     """The label inside a result such as {"choices": ["cat"]} or [{"rating": 4}]."""
-    value = _parsed(cell)
+    value = listed[0] if len(listed := entries(cell)) == 1 else None
     if not isinstance(value, dict):
         return cell
     for key in _ANSWER_KEYS:

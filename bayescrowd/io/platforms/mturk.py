@@ -2,16 +2,21 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
 
-from bayescrowd.errors import Keyword, Message
+from bayescrowd.errors import Keyword, Message, some
 from bayescrowd.io.names import bare, is_name_for
 from bayescrowd.io.platforms.export import answers_frame, question
 from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.shapes.json_cells import with_fields
+from bayescrowd.io.shapes.options import choice, is_marks, option_names, with_choices
 from bayescrowd.io.table import Table
 
+# Where a form made of Crowd HTML Elements puts all its answers, as JSON.
+_FORM = "Answer.taskAnswers"
 _NUMBERED = re.compile(r"(.*?)[_-]?(\d+)(\.\w+)?")
 
 
@@ -25,62 +30,94 @@ def read(table: Table, request: Request) -> Answers:
     rejected = (table["AssignmentStatus"].str.casefold() == "rejected") | (table["Reject"] != "")
     # MTurk writes {} for a field that was left empty.
     table = replace(table, frame=table.frame.replace("{}", ""))
-    pairs = _numbered_pairs(table, request)
-    requests = [replace(request, item=[item], label=[label]) for item, label in pairs]
-    kept, left_out = table.without({"rejected": rejected})
-    frames = [
-        answers_frame(
-            kept,
-            each,
-            item=kept["HITId"],
-            annotator=kept["WorkerId"],
-            label=kept[question(table, each, table.starting("Answer."), "Answer.")],
-        )
-        for each in requests or [request]
-    ]
-    return Answers(pd.concat(frames), left_out)
+    table, left_out = table.without({"rejected": rejected})
+    table, _ = with_fields(table, table.find(_FORM) or _FORM, "Answer.")
+    named = [*request.named, *(f"Answer.{name}" for name in request.label or ())]
+    table, _ = with_choices(table, table.starting("Answer."), named)
+    if request.label and len(request.label) > 1:
+        listed = table.named("label", [table.find(f"Answer.{n}") or n for n in request.label])
+        if all(is_marks(table[name]) for name in listed):
+            table = table.with_columns({"Answer": choice(table, option_names(listed))}, listed)
+            request = replace(request, label=["Answer"])
+    table, request = _one_row_an_item(table, request)
+    label = question(table, request, table.starting("Answer"), "Answer.")
+    frame = answers_frame(
+        table, request, item=table["HITId"], annotator=table["WorkerId"], label=table[label]
+    )
+    return Answers(frame, left_out)
 
 
-def _numbered_pairs(table: Table, request: Request) -> list[tuple[str, str]]:
+def _one_row_an_item(table: Table, request: Request) -> tuple[Table, Request]:
     """Pair Input.id0 with Answer.QA0 and so on, if the answers come in such a series."""
     if request.label is not None and table.has(request.label[0]):
-        return []
-    answers = _series(table, "Answer.", request.label)
-    inputs = _series(table, "Input.", request.item)
-    paired = {
-        stem: [name for name, inner in inputs.items() if inner.keys() == numbered.keys()]
+        return table, request
+    inputs, answers = _series(table, "Input."), _series(table, "Answer.")
+    if request.label is not None:
+        answers = {stem: answers[stem] for stem in _stems(answers, "Answer.", request.label)}
+    wanted = list(inputs) if request.item is None else _stems(inputs, "Input.", request.item)
+    paired = [
+        stem
         for stem, numbered in answers.items()
-    }
-    paired = {stem: names for stem, names in paired.items() if names}
+        if any(inputs[name].keys() == numbered.keys() for name in wanted)
+    ]
     if not paired:
-        return []
-    label = table.only("label", list(paired))
-    names = paired[label]
+        return table, request
+    label = table.only("label", paired)
+    numbers = answers[label].keys()
+    shown = [stem for stem, numbered in inputs.items() if numbered.keys() == numbers]
+    series = {stem: inputs[stem] for stem in shown} | {label: answers[label]}
+    stacked = {
+        stem: pd.concat([table[numbered[number]] for number in numbers])
+        for stem, numbered in series.items()
+    }
+    rest = table.frame.drop(columns=[name for each in series.values() for name in each.values()])
+    table = replace(table, frame=pd.concat([rest] * len(numbers))).with_columns(stacked, [])
     if request.item is None:
-        # Input.sentence1 and Input.sentence2 may be the two halves of one item.
-        ids = [name for name in names if bare(name).endswith("id")]
-        several = len(answers[label]) > 2
-        names = ids or [name for name in names if several and is_name_for("item", name[6:])]
-        if len(names) != 1:
-            raise table.error(
-                Message(
-                    "If each row holds several items, name their series, as in {}. If it holds "
-                    "several questions, choose one with {label=}.",
-                    Keyword("item", paired[label][0]),
-                )
+        item = _item_series(table, shown, len(numbers))
+    else:
+        item = [next(iter(_stems(shown, "Input.", [name])), name) for name in request.item]
+    return table, replace(request, item=item, label=[label])
+
+
+def _item_series(table: Table, shown: list[str], per_row: int) -> list[str]:
+    # Input.sentence1 and Input.sentence2 may be the two halves of one item.
+    ids = [name for name in shown if bare(name).endswith("id")]
+    names = ids or [name for name in shown if per_row > 2 and is_name_for("item", name[6:])]
+    if len(names) != 1:
+        raise table.error(
+            Message(
+                "If each row holds several items, name their series, as in {}. If it holds "
+                "several questions, choose one with {label=}.",
+                Keyword("item", shown[0]),
             )
-    return [(inputs[names[0]][number], column) for number, column in answers[label].items()]
+        )
+    differing = [name for name in shown if table.varies_within(name, table[names[0]])]
+    # Two things that one HIT shows side by side are surely two items.
+    within_hit = table.ids(["HITId", *names])
+    if differing and not any(table.varies_within(name, within_hit) for name in differing):
+        raise table.error(
+            Message(
+                "One {!r} is shown with several of {}. Keep them apart with {}, or pool them "
+                "with {}.",
+                names[0],
+                some(differing),
+                Keyword("item", names + differing),
+                Keyword("item", names[0]),
+            )
+        )
+    return names + differing
 
 
-def _series(table: Table, prefix: str, wanted: list[str] | None) -> dict[str, dict[int, str]]:
+def _stems(stems: Iterable[str], prefix: str, wanted: list[str]) -> list[str]:
+    """The series that the user names, with or without their prefix."""
+    spellings = {bare(start + name) for name in wanted for start in ("", prefix)}
+    return [stem for stem in stems if bare(stem) in spellings]
+
+
+def _series(table: Table, prefix: str) -> dict[str, dict[int, str]]:
     """Columns that differ only in a number, by what they share."""
     series: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for name in table.starting(prefix):
         if found := _NUMBERED.fullmatch(name):
             series[found[1] + (found[3] or "")][int(found[2])] = name
-    return {
-        stem: numbered
-        for stem, numbered in series.items()
-        if len(numbered) > 1
-        and (wanted is None or any(bare(stem) in (bare(w), bare(prefix + w)) for w in wanted))
-    }
+    return {stem: numbered for stem, numbered in series.items() if len(numbered) > 1}

@@ -1,9 +1,13 @@
 """Prodigy's `db-out`."""
 
 from bayescrowd.errors import Message
-from bayescrowd.io.platforms.export import answers_frame, people_by_file, question
+from bayescrowd.io.platforms.export import answers_frame, each_value, question
+from bayescrowd.io.platforms.prodigy_sessions import people
 from bayescrowd.io.request import Answers, Request
+from bayescrowd.io.shapes.json_cells import entries
 from bayescrowd.io.table import Table
+
+_ASKED = ("label", "question", "options")
 
 
 def matches(table: Table) -> bool:
@@ -28,11 +32,17 @@ def read(table: Table, request: Request) -> Answers:
         unwanted if is_yes_no else unwanted | {"rejected": answer == "reject"}
     )
     item = table["_input_hash"]
-    # One text asked about under several labels or spans is several questions.
-    if is_yes_no and any(table.varies_within(name, item) for name in ("label", "spans")):
+    # One text that is asked about in several ways is several questions.
+    asking = [*_ASKED, "spans"] if is_yes_no else _ASKED
+    asked = table.with_columns({"options": each_value(table["options"], _in_order)}, [])
+    if any(asked.varies_within(name, item) for name in asking if name != label):
         item = table["_task_hash"]
-    annotator = table["_annotator_id"].where(table["_annotator_id"] != "", table["_session_id"])
-    if (annotator == "").any():
-        annotator = annotator.where(annotator != "", people_by_file(table))
+    annotator = table["_session_id"] if request.annotator else people(table, item)
     frame = answers_frame(table, request, item=item, annotator=annotator, label=table[label])
     return Answers(frame, left_out)
+
+
+def _in_order(options: str) -> str:
+    """Shuffled options ask the same question."""
+    ids = (each.get("id") if isinstance(each, dict) else each for each in entries(options))
+    return repr(sorted(map(str, ids)))

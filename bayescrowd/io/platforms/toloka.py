@@ -15,6 +15,8 @@ def read(table: Table, request: Request) -> Answers:
     """Each finished task's output, with the control tasks' answers as gold."""
     label = question(table, request, table.starting("OUTPUT:"), "OUTPUT:")
     status = table["ASSIGNMENT:status"].str.casefold()
+    # A requester rejects work in the file itself by filling in a verdict.
+    status = status.mask(table["ACCEPT:verdict"] == "-", "rejected")
     table, left_out = table.without({reason: status == reason for reason in _NOT_DONE})
     keys = ["ASSIGNMENT:task_id"] if table.has("ASSIGNMENT:task_id") else table.starting("INPUT:")
     frame = answers_frame(

@@ -19,7 +19,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, list | tuple) and len(value) < 2:
         return cell_text(value[0]) if value else ""
     if isinstance(value, list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+        return json.dumps(value, ensure_ascii=False, sort_keys=True, default=_for_json)
     if value is None or pd.isna(value):
         return ""
     if isinstance(value, bytes):
@@ -30,6 +30,10 @@ def cell_text(value: Any) -> str:
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         return str(value.date())
     return str(value)
+
+
+def _for_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 def text_column(values: Any) -> pd.Series:
