@@ -17,7 +17,8 @@ MANY_NUMBERS = "".join(f"{n // 2},a{n % 2},{n}\n" for n in range(50))
         (f"item,annotator,label\n{MANY_NUMBERS}", "--scale LOW HIGH, such as 0 49, or --classes"),
         (
             "item,question],annotator,label\n1,p,a1,x\n1,q,a1,y\n",
-            "apart with --item 'item' --item 'question]', or pool them with --item 'item'.",
+            "apart with --item 'item' --item 'question]'. If they are all one question, "
+            "give --item 'item' and --repeats 'keep'.",
         ),
         ("p,q,r\nx,x,y\nx,y,y\n", "give --no-header if there is no header; or, if each"),
         ("p,q,r\nx,x,y\nx,y,y\n", "the item's with --item, which is '' where there is none"),
