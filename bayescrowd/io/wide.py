@@ -47,7 +47,7 @@ def read_wide(table: Table, request: Request) -> Answers:
     # Files joined end to end repeat their header. Numbers may equal it by chance.
     again = (table.frame.iloc[:, 1:] == table.columns[1:]).all(axis=1) & (request.header is True)
     again &= (first.str.removeprefix("\ufeff") == table.columns[0]) & np.isnan(loose_numbers(first))
-    table, _ = table.without({"no row": again | (first.str.startswith("# ") & rest_empty)})
+    table, _ = table.without({"no row": again | (first.str.startswith(("# ", "```")) & rest_empty)})
     if (people := _column_of_annotators(table, request)) is not None:
         return _read_transposed(table, request, people)
     keys, columns = _choose_columns(table, request, gold)

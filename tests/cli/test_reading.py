@@ -119,3 +119,23 @@ def test_models_and_strategies_by_name():
     assert model_named("ibcc:paper=False") == bc.IBCC()
     assert strategy_named("ocbs-plus:explore=0.5,phi=2") == bc.OCBSPlus(explore=0.5, phi=2)
     assert strategy_named("fewest+least-loaded") == bc.Strategy("fewest", "least-loaded")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice", "items"),
+    [
+        (
+            "a.csv",
+            "item,aspect,rater,label\n1,s,p,x\n1,t,p,y\n",
+            "--item 'item' --item 'aspect'",
+            2,
+        ),
+        ("a.csv", "item,aspect,rater,label\n1,s,p,x\n1,t,p,y\n", "--repeats 'keep'", 1),
+        ("a.json", '{"x": {"p": "a"}, "y": {"p": "b"}}', "--annotator 'inner'", 2),
+    ],
+)
+def test_the_advice_on_a_doubtful_file_can_be_typed(piped, refused, name, text, advice, items):
+    Path(name).write_text(text)
+    assert advice in refused(f"aggregate {name} {VOTE}")
+    advice = f"--item item {advice}" if "repeats" in advice else advice
+    assert len(piped(f"aggregate {name} {VOTE} {advice}")) == items

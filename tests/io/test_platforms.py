@@ -381,3 +381,8 @@ def test_argilla(rows):
     with pytest.raises(ValueError, match="Choose one with label="):
         bc.read(both)
     assert rows(bc.read(both, label="toy")) == rows(data)
+
+
+def test_mturk_series_that_pandas_saved_with_a_gap(file):
+    text = "HITId,WorkerId,Input.id0,Input.id1,Answer.Q0,Answer.Q1\nH1,W1,6,7.0,y,n\nH2,W2,7,,n,\n"
+    assert bc.read(file(text)).items.tolist() == [6, 7]

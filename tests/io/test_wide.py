@@ -14,6 +14,7 @@ BODY = "p1,cat,dog\np2,,dog\np3,dog,\n"
         "picture,a1,a2\n" + BODY,
         ",a1,a2\n" + BODY,
         "# item,a1,a2\n" + BODY,
+        "```csv\nitem,a1,a2\n" + BODY + "```\n",
         "Pets\n# by a1, a2, and nobody else\npicture,a1,a2\n" + BODY + "# the end\n",
         "picture,a1,a2\np1,cat,dog\np2,,dog\np3,dog\n",
         "a1,a2,item,Majority,notes\ncat,dog,p1,dog,odd\n,dog,p2,dog,\ndog,,p3,dog,\n",

@@ -67,7 +67,7 @@ def _one_row_an_item(table: Table, request: Request) -> tuple[Table, Request]:
     shown = [stem for stem, numbered in inputs.items() if numbered.keys() == numbers]
     series = {stem: inputs[stem] for stem in shown} | {label: answers[label]}
     stacked = {
-        stem: pd.concat([table[numbered[number]] for number in numbers])
+        stem: _as_one_column([table[numbered[number]] for number in numbers])
         for stem, numbered in series.items()
     }
     rest = table.frame.drop(columns=[name for each in series.values() for name in each.values()])
@@ -77,6 +77,12 @@ def _one_row_an_item(table: Table, request: Request) -> tuple[Table, Request]:
     else:
         item = [next(iter(_stems(shown, "Input.", [name])), name) for name in request.item]
     return table, replace(request, item=item, label=[label])
+
+
+def _as_one_column(columns: list[pd.Series]) -> pd.Series:
+    """pandas writes 7 as 7.0 in just those columns of a series that have a gap."""
+    cells = pd.concat(columns)
+    return cells.str.removesuffix(".0") if cells.str.fullmatch(r"(\d+(\.0)?)?").all() else cells
 
 
 def _item_series(table: Table, shown: list[str], per_row: int) -> list[str]:
@@ -91,21 +97,21 @@ def _item_series(table: Table, shown: list[str], per_row: int) -> list[str]:
                 Keyword("item", shown[0]),
             )
         )
-    differing = [name for name in shown if table.varies_within(name, table[names[0]])]
     # Two things that one HIT shows side by side are surely two items.
     within_hit = table.ids(["HITId", *names])
-    if differing and not any(table.varies_within(name, within_hit) for name in differing):
+    names += [name for name in shown if table.varies_within(name, within_hit)]
+    if differing := [name for name in shown if table.varies_within(name, table.ids(names))]:
         raise table.error(
             Message(
-                "One {!r} is shown with several of {}. Keep them apart with {}, or pool them "
+                "One {} is shown with several of {}. Keep them apart with {}, or pool them "
                 "with {}.",
-                names[0],
+                some(names),
                 some(differing),
                 Keyword("item", names + differing),
-                Keyword("item", names[0]),
+                Keyword("item", names if len(names) > 1 else names[0]),
             )
         )
-    return names + differing
+    return names
 
 
 def _stems(stems: Iterable[str], prefix: str, wanted: list[str]) -> list[str]:
