@@ -76,8 +76,9 @@ def _refuse_row_numbers(table: Table, item: str, people: list[str]) -> None:
 
 def _refuse_labels_as_items(table: Table, item: str, people: list[str], label: str) -> None:
     values = pd.Series(table[item].unique(), dtype="str").str.casefold()
-    labels = {cell.casefold() for cell in table[label].unique()} | {""}
-    if not 1 < len(values) <= _FEW_VALUES or not values.isin(labels).all() or _says_item([item]):
+    if _says_item([item]) or not 1 < len(values) <= _FEW_VALUES:
+        return
+    if not values[values != ""].isin(table[label].drop_duplicates().str.casefold()).all():
         return
     # Items 1 to 5 may well be rated from 1 to 5, but then once by each person.
     are_words = np.isnan(loose_numbers(values)).all()

@@ -92,6 +92,13 @@ def test_a_cell_with_several_answers_needs_one_chosen(rows):
     assert rows(bc.read(frame, label="pet")) == rows(bc.read(frame, label="answers.pet")) == LABELS
 
 
+def test_an_object_about_the_row_gives_no_labels(rows):
+    about = [{"user": who, "seconds": 3} for who in LONG["worker"]]
+    assert rows(bc.read(LONG[["item", "label"]].assign(meta=about))) == LABELS
+    wide = pd.DataFrame({"item": [1, 2], "a1": [1, 2], "a2": [2, 2], "meta": about[:2]})
+    assert bc.read(wide).annotators.tolist() == ["a1", "a2"]
+
+
 def by_item(labels, shape):
     frame = pd.DataFrame(labels, columns=["item", "worker", "label"])
     return [
@@ -181,6 +188,12 @@ def test_nested_ratings_and_a_crowd_that_outnumbers_its_items(file):
 def test_nested_json_whose_keys_say_what_they_are(file, rows, levels, item, person):
     labels = [(item.format(what), person.format(who), said) for what, who, said in LABELS]
     assert rows(bc.read(file(nested(labels, *levels), "a.json"))) == labels
+
+
+def test_nested_counts_are_refused(file):
+    counts = {"doc1": {"cat": 3}, "doc2": {"cat": 1, "dog": 2}, "doc3": {"dog": 3}}
+    with pytest.raises(ValueError, match="sum to 3, .* annotator='inner'"):
+        bc.read(file(json.dumps(counts), "a.json"))
 
 
 def test_nested_json_keeps_its_ids_and_its_gold(file, rows):

@@ -71,6 +71,17 @@ def _level_of_people(frame: pd.DataFrame, request: Request, has_gold: bool) -> s
         for level in _LEVELS
         if _are_named_as("annotator", keys[level]) or _are_named_as("item", keys[_other(level)])
     ]
+    sums = pd.Series(loose_numbers(frame["label"]), frame.index).groupby(frame["outer"]).sum()
+    are_counts = len(sums) > 2 and sums.iloc[0] > 0 and np.allclose(sums, sums.iloc[0])
+    if by_name == ["inner"] and are_counts and frame["label"].nunique() > 1:
+        raise ValueError(
+            Message(
+                "Every item's numbers sum to {:g}, so they look like counts of each class. If {} "
+                "are annotators, give {annotator='inner'}.",
+                sums.iloc[0],
+                some(keys["inner"], 3),
+            )
+        )
     if len(by_name) == 1:
         return by_name[0]
     outer, inner = map(len, keys.values())
@@ -82,7 +93,8 @@ def _level_of_people(frame: pd.DataFrame, request: Request, has_gold: bool) -> s
         Message(
             "It is unclear what its keys stand for. Give {annotator='outer'} if the annotators "
             "are {}, or {annotator='inner'} if they are {}.",
-            *(some(keys[level], 3) for level in _LEVELS),
+            some(keys["outer"], 3),
+            some(keys["inner"], 3),
         )
     )
 

@@ -1,9 +1,11 @@
 """Find which shapes a table of no known platform has, and unfold them."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from bayescrowd.errors import Message, some
 from bayescrowd.io.names import bare, is_name_for, named_for
@@ -16,6 +18,37 @@ from bayescrowd.io.table import Table
 _NOT_ANSWERS = ("draft", "discarded", "rejected", "skipped")
 
 type Step = tuple[Table, Request]
+
+
+@dataclass(frozen=True)
+class _Objects:
+    """The objects in each cell of one column."""
+
+    column: str
+    cells: list[list[dict[str, Any]]]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(dict.fromkeys(chain(*chain(*self.cells))))
+
+    @property
+    def are_several(self) -> bool:
+        return max(map(len, self.cells)) > 1
+
+    def keys_for(self, role: str, request: Request) -> list[str]:
+        if (names := request.names(role)) is None:
+            return named_for(role, self.keys)
+        return [key for key in self.keys if self._is_among(key, names)]
+
+    def hold_answers(self, request: Request) -> bool:
+        if request.label is None:
+            return _ends_in_name_for("label", self.column) or bool(named_for("label", self.keys))
+        questions = [*self.keys, *(key.rpartition(".")[0] for key in self.keys)]
+        return any(self._is_among(question, request.label) for question in questions)
+
+    def _is_among(self, key: str, names: list[str]) -> bool:
+        """A field may be named alone, or after its column."""
+        return any(bare(name) in (bare(key), bare(self.column + key)) for name in names)
 
 
 def unfolded(table: Table, request: Request) -> tuple[Table, Request, dict[str, int]]:
@@ -67,46 +100,55 @@ def _objects(table: Table, request: Request) -> Step | None:
     """Unfold one column of JSON objects that holds the people or the answers, if there is one."""
     has_people, labels = _has_people(table, request), _columns(table, request, "label")
     nested = {
-        name: cells
+        name: _Objects(name, cells)
         for name in (labels if has_people and labels else table.columns)
         if name not in table.repeated and (cells := records_in(table[name]))
     }
-    keys = {name: list(dict.fromkeys(chain(*chain(*cells)))) for name, cells in nested.items()}
+    # An object that only names someone may describe the item, and not an answer.
     with_people = [
-        name for name in nested if not has_people and _fields_for("annotator", keys[name], request)
+        name
+        for name, each in nested.items()
+        if not has_people
+        and each.keys_for("annotator", request)
+        and (labels or each.are_several or each.hold_answers(request))
     ]
     with_answers = [
         name
-        for name, cells in nested.items()
-        if keys[name]
-        and max(map(len, cells)) == 1
+        for name, each in nested.items()
         # An object with a start is a span, and not a label of the whole item.
-        and "start" not in keys[name]
-        and (name in labels or (not labels and _holds_answers(name, keys[name], request)))
+        if each.keys and not each.are_several and "start" not in each.keys
+        if name in labels or (not labels and each.hold_answers(request))
     ]
     if not (found := with_people or with_answers):
         return None
-    column = table.only("label", [name for name in found if name in labels] or found)
-    request = _by_row(table, request) if with_people else request
-    if request.label and table.like(request.label[0]) == column:
+    chosen = nested[table.only("label", [name for name in found if name in labels] or found)]
+    return _with_fields(table, request, chosen, bool(with_people))
+
+
+def _with_fields(table: Table, request: Request, objects: _Objects, by_person: bool) -> Step:
+    column, labels = objects.column, _columns(table, request, "label")
+    is_label_outside = labels and column not in labels and not objects.are_several
+    if objects.are_several:
+        request = _by_row(table, request)
+    if column in labels:
         request = replace(request, label=None)
-    cells = [cell or ([] if with_people else [{}]) for cell in nested[column]]
     asked = set(map(bare, request.named))
     names = {
         key: f"{column}.{key}" if table.has(key) or bare(column + key) in asked else key
-        for key in keys[column]
+        for key in objects.keys
     }
+    cells = [cell or ([] if by_person else [{}]) for cell in objects.cells]
     fields = {names[key]: field for key, field in fields_of(list(chain(*cells))).items()}
     table = repeated_rows(table, cells).with_columns(fields, [column])
-    people = _fields_for("annotator", keys[column], request) if with_people else []
+    people = [names[key] for key in objects.keys_for("annotator", request) if by_person]
     if people:
-        request = replace(request, annotator=[table.only("annotator", [names[k] for k in people])])
-    answers = [names[key] for key in keys[column] if key not in people]
+        request = replace(request, annotator=[table.only("annotator", people)])
+    answers = [name for name in fields if name not in people]
     table, choices = options.with_choices(table, answers, request.named)
     answers = [name for name in answers if name in table.frame] + choices
-    is_named = request.label is not None or any(records_in(table[name]) for name in answers)
-    if not is_named and (people or has_people) and (found := _labels_among(answers)):
-        request = replace(request, label=[table.only("label", found)])
+    is_open = request.label is None and not any(records_in(table[name]) for name in answers)
+    if is_open and answers and not is_label_outside and _has_people(table, request):
+        request = replace(request, label=[table.only("label", _labels_among(answers))])
     return table, request
 
 
@@ -164,24 +206,6 @@ def _columns(table: Table, request: Request, role: str, plural: bool = False) ->
     if not plural:
         return named_for(role, table.columns)
     return [name for name in table.columns if _ends_in_name_for(role, name)]
-
-
-def _fields_for(role: str, keys: Iterable[str], request: Request) -> list[str]:
-    if (names := request.names(role)) is None:
-        return named_for(role, keys)
-    return [key for key in keys if any(bare(key) in _readings(name) for name in names)]
-
-
-def _holds_answers(column: str, keys: list[str], request: Request) -> bool:
-    if request.label is None:
-        return _ends_in_name_for("label", column) or bool(named_for("label", keys))
-    questions = [*keys, *(key.rpartition(".")[0] for key in keys)]
-    return bool(_fields_for("label", questions, request))
-
-
-def _readings(name: str) -> tuple[str, str]:
-    """A field may be named alone, or after its column and a point."""
-    return bare(name), bare(name.partition(".")[2]) or bare(name)
 
 
 def _ends_in_name_for(role: str, name: str) -> bool:
