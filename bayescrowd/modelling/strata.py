@@ -8,6 +8,8 @@ from bayescrowd.kernels.classes import rows
 
 # Assignment must explain this share of the variance of items' classes, by this many errors.
 LEAST_CORRELATION, LEAST_ERRORS = 0.2, 5.0
+# With one label an item, the biases of real annotators pass for a correlation of up to 0.3.
+MOST_FROM_BIAS = 0.5
 # A stratum's class stands this share of the way from its overall share to 1, or further.
 LEAST_LEAN = 0.2
 # Typical items added to each annotator's, so that an item's own votes cannot choose its stratum.
@@ -23,6 +25,15 @@ def needs_strata(problem: Problem) -> bool:
     # Annotators who share their items repeat one piece of evidence.
     sizes = np.diff(problem.scaled_to.starts)
     return bool(correlation > LEAST_ERRORS * error * np.sqrt(sizes @ sizes / sizes.sum()))
+
+
+def has_batches(problem: Problem) -> bool:
+    """As `needs_strata`, but lone labels must differ by more than annotators' biases would."""
+    if not needs_strata(problem := problem.scaled_to):
+        return False
+    shared = np.flatnonzero(np.diff(problem.starts)[problem.item] > 1)
+    is_stark = exposure.correlation(*_exposures(problem))[0] > MOST_FROM_BIAS
+    return is_stark or needs_strata(problem.take(shared))
 
 
 def strata(problem: Problem) -> np.ndarray:

@@ -11,10 +11,9 @@ from bayescrowd.annotations import Annotations
 from bayescrowd.core.problem import Problem
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.categories.belief import shares
-from bayescrowd.modelling import priors, skill_prior
+from bayescrowd.modelling import priors, skill_prior, strata
 from bayescrowd.modelling.categorical import ClassModel
 from bayescrowd.modelling.skill_prior import BetaCounts
-from bayescrowd.modelling.strata import needs_strata
 from bayescrowd.models.decoys.sources import find_sources, source_rows
 
 if TYPE_CHECKING:
@@ -154,7 +153,7 @@ class Decoys(ClassModel):
 
     def has_batches(self, problem: Problem) -> bool:
         """Exposure without need would take up part of the bias of annotators with few items."""
-        return needs_strata(problem) if self.batches is None else self.batches
+        return strata.has_batches(problem) if self.batches is None else self.batches
 
     def prevalence_strength(self, problem: Problem) -> float:
         return self.exposure + EXPOSURE_GROWTH * np.count_nonzero(np.diff(problem.scaled_to.starts))

@@ -20,7 +20,7 @@ def can_teach(truth: np.ndarray, votes: np.ndarray, chances: np.ndarray) -> bool
 
 
 def agreement(votes: np.ndarray) -> np.ndarray:
-    """The share of each item's commonest label, less its mean over the items with as many labels."""
+    """The share of each item's commonest label, less its mean over items with as many labels."""
     count = votes.sum(axis=1)
     share = row_maxima(votes) / np.maximum(count, 1)
     return share - np.bincount(count, share)[count] / np.bincount(count)[count]
