@@ -18,11 +18,11 @@ MODEL_NAMES = {
 def built_in_models() -> dict[str, Any]:
     """Every built-in model by name, at its defaults and at any published setting.
 
-    The defaults of replays come first, and then those of `aggregate`.
+    The recommended ones come first.
     """
-    from bayescrowd.recommended import ONLINE, RECOMMENDED
+    from bayescrowd.recommended import RECOMMENDED
 
-    models = {model.name: model for model in (*ONLINE.values(), *RECOMMENDED.values())}
+    models = {model.name: model for model in RECOMMENDED.values()}
     for name in MODEL_NAMES.values():
         model = models[name] = getattr(bayescrowd, name)()
         if hasattr(model, "paper"):

@@ -15,15 +15,11 @@ from bayescrowd.modelling.base import Model
 from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.modelling.linking import calibrate
 from bayescrowd.models.decoys import Decoys
-from bayescrowd.models.hard_items import HardItems
-from bayescrowd.models.mcbs import MCBS
 from bayescrowd.models.rating_factors import RatingFactors
 from bayescrowd.result import Fit
 
 RECOMMENDED: dict[str, GraphModel] = {"categories": Decoys(), "ratings": RatingFactors()}
-"""The first stage of `aggregate`."""
-ONLINE: dict[str, GraphModel] = {"categories": HardItems(), "ratings": MCBS()}
-"""The default of replays and campaigns, which refit as labels arrive and have no link."""
+"""The first stage of `aggregate`, and the default of replays and campaigns."""
 MOST_WHOLE_NUMBER_CLASSES = 20
 CHAINS = 4
 # Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
@@ -66,14 +62,21 @@ def _refuse_unclear_kind(data: Annotations) -> None:
 
 
 def model_for(data: Annotations, model: Model | None) -> Model:
-    """The user's model, or else the default of replays and campaigns."""
+    """The user's model, or else the recommended one."""
     if model is None:
-        return ONLINE[recommended(data).kind]
+        return recommended(data)
     if isinstance(model, type) or not hasattr(model, "solver_maker"):
         raise TypeError(
             f"model= takes a model such as bc.IBCC(), with its brackets, not {model!r}."
         )
     return model
+
+
+def uses_link(model: Model | None, link: bool | None) -> bool:
+    """By default only after the recommended models, which alone are far too sure to stop on."""
+    if not isinstance(link, bool | None):
+        raise TypeError(f"link= takes True, False or None, not {link!r}.")
+    return isinstance(model, Decoys | RatingFactors) if link is None else link
 
 
 def aggregate(

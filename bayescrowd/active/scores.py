@@ -12,6 +12,9 @@ from bayescrowd.core.belief import modelled
 
 type Score = Callable[[State, np.ndarray], np.ndarray]
 
+ENOUGH_SIGNAL = 0.25
+"""A rater with this share of the median rater's precision gets a full turn."""
+
 
 def equal(state: State, positions: np.ndarray) -> np.ndarray:
     """All tie, so the choice is random."""
@@ -35,6 +38,11 @@ def discounted_entropy(state: State, items: np.ndarray) -> np.ndarray:
 def variance(state: State, items: np.ndarray) -> np.ndarray:
     """The variance of the item's truth: the reciprocal of Kara's equation 6."""
     return state.ratings.uncertainty(items)
+
+
+def discounted_variance(state: State, items: np.ndarray) -> np.ndarray:
+    """The variance that ratings can remove, over their number: about what one more removes."""
+    return state.ratings.learnable(items) / np.maximum(state.counts[items], 1)
 
 
 def fewest_labels(state: State, items: np.ndarray) -> np.ndarray:
@@ -69,6 +77,26 @@ def least_loaded(state: State, annotators: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(state.workloads[annotators], 0.5)
 
 
+def in_turn(state: State, annotators: np.ndarray) -> np.ndarray:
+    """As `least_loaded`, but someone whose ratings say very little gets fewer turns.
+
+    Raters who disagree with the rest are often no further from the truth, so their errors cancel.
+    """
+    signal = (modelled(state.ratings.slope) / modelled(state.ratings.noise)) ** 2
+    enough = ENOUGH_SIGNAL * np.median(signal) if len(signal) else 1
+    weight = np.minimum(signal[annotators] / (enough + 1e-300), 1)
+    return weight * least_loaded(state, annotators) / state.costs[annotators]
+
+
+def informative(state: State, item: int, annotators: np.ndarray) -> np.ndarray:
+    """`information_gain`, which counts half for someone who has labelled every item.
+
+    Otherwise one person's view could become the consensus, and then seem the best.
+    """
+    gains = information_gain(state, np.full(len(annotators), item), annotators)
+    return gains / (1 + state.workloads[annotators] / len(state.counts))
+
+
 def information_gain(state: State, items: np.ndarray, annotators: np.ndarray) -> np.ndarray:
     """For each pair, the mutual information of the truth and the label, in nats per unit cost."""
     return state.belief.information(items, annotators) / state.costs[annotators]
@@ -79,6 +107,7 @@ ITEM_RULES: dict[str, Score] = {
     "entropy": entropy,
     "discounted-entropy": discounted_entropy,
     "variance": variance,
+    "discounted-variance": discounted_variance,
     "fewest": fewest_labels,
 }
 ANNOTATOR_RULES: dict[str, Score] = {
@@ -88,4 +117,7 @@ ANNOTATOR_RULES: dict[str, Score] = {
     "competence": competence,
     "suppressed": suppressed,
     "least-loaded": least_loaded,
+    "in-turn": in_turn,
 }
+PAIR_RULES = {"informative": informative}
+"""Rules for annotators that also depend on the item."""

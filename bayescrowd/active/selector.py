@@ -60,7 +60,7 @@ class Selector:
                 return
             items = np.array([item])
         if self._stop is not None:
-            items = items[~self._stop.met(state, items)]
+            items = items[self._stop.wants(state, items)]
         self._scores[items] = values = self._strategy.item_scores(state, self._pool, items)
         if own_rule:
             self._priority[items] = values.clip(-_LARGEST, _LARGEST)

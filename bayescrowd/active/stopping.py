@@ -5,23 +5,44 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
+from scipy.special import logit
 
 from bayescrowd.active.state import State
 from bayescrowd.kinds.categories.belief import row_maxima
 
-FEWEST_REPEATS = 10
+FEWEST_REPEATS, HORIZON = 10, 30
+LUCK = 0.5
+"""An item's progress so far may understate its pace by this much."""
 
 
 class StoppingRule(ABC):
-    """Says which items have labels enough."""
+    """Says which items have labels enough, and which are not worth more."""
+
+    horizon: float | None = None
 
     @abstractmethod
     def reached(self, state: State, items: np.ndarray) -> np.ndarray:
         """Whether the belief about each of some items is firm enough."""
 
+    def progress(self, state: State, items: np.ndarray) -> np.ndarray:
+        """How far each has come, from 0 to 1, on a scale that grows as the root of its labels."""
+        return np.full(len(items), np.inf)
+
     def met(self, state: State, items: np.ndarray) -> np.ndarray:
         """As `reached`, but a prior alone never settles an item."""
         return self.reached(state, items) & (state.counts[items] > 0)
+
+    def wants(self, state: State, items: np.ndarray) -> np.ndarray:
+        """Whether each is unsettled, and at its pace could be settled by `horizon` labels."""
+        unsettled, due = ~self.met(state, items), state.counts[items] / (self.horizon or HORIZON)
+        if due.max(initial=0) <= LUCK**2:
+            return unsettled
+        return unsettled & (self.progress(state, items) + LUCK >= np.sqrt(due))
+
+    def _check_horizon(self) -> None:
+        horizon = HORIZON if self.horizon is None else self.horizon
+        if not isinstance(horizon, Real) or not float(horizon) >= 4:
+            raise ValueError(f"horizon= takes a number of labels, at least 4, not {horizon!r}.")
 
 
 @dataclass(frozen=True)
@@ -30,11 +51,14 @@ class MinPrecision(StoppingRule):
 
     As in the paper, the scale counts as running from -3 to 3. So 10 asks for an sd below 5.3% of
     the scale. Error that the whole crowd shares is left out, since no rating can lower it.
+    `horizon` is as in `MinConfidence`.
     """
 
     precision: float = 10.0
+    horizon: float | None = None
 
     def __post_init__(self) -> None:
+        self._check_horizon()
         if not isinstance(self.precision, Real) or not float(self.precision) > 0:
             raise ValueError(f"MinPrecision takes a number above 0, not {self.precision!r}.")
 
@@ -47,14 +71,27 @@ class MinPrecision(StoppingRule):
         )
         return is_measured & (belief.learnable(items) * self.precision < belief.unit**2)
 
+    def progress(self, state: State, items: np.ndarray) -> np.ndarray:
+        belief = state.ratings
+        return belief.unit / np.sqrt(belief.learnable(items) * self.precision + 1e-300)
+
 
 @dataclass(frozen=True)
 class MinConfidence(StoppingRule):
-    """Every item's most probable class has a probability of at least `confidence`."""
+    """Every item's most probable class has a probability of at least `confidence`.
+
+    Parameters
+    ----------
+    horizon
+        Give up on an item that, at its pace so far, would not be settled by this many labels; by
+        default 30. None is given up with under a quarter as many. `math.inf` never gives up.
+    """
 
     confidence: float = 0.95
+    horizon: float | None = None
 
     def __post_init__(self) -> None:
+        self._check_horizon()
         if not isinstance(self.confidence, Real) or not 0 < float(self.confidence) < 1:
             raise ValueError(
                 f"MinConfidence takes a probability between 0 and 1, such as 0.95, "
@@ -63,3 +100,8 @@ class MinConfidence(StoppingRule):
 
     def reached(self, state: State, items: np.ndarray) -> np.ndarray:
         return row_maxima(state.categories.probabilities[items]) >= self.confidence
+
+    def progress(self, state: State, items: np.ndarray) -> np.ndarray:
+        """The log odds of its most probable class, as a share of those that are wanted."""
+        log_odds = logit(row_maxima(state.categories.probabilities[items]).clip(0.5, 1))
+        return log_odds / max(logit(self.confidence), 1e-9)

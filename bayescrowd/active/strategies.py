@@ -86,11 +86,13 @@ class Strategy(BaseStrategy):
     Parameters
     ----------
     item
-        ``"entropy"``, ``"discounted-entropy"``, ``"variance"``, ``"fewest"`` (labels) or
-        ``"random"``; or a function ``score(state)`` that returns one number an item.
+        ``"entropy"``, ``"discounted-entropy"``, ``"variance"``, ``"discounted-variance"``,
+        ``"fewest"`` (labels) or ``"random"``; or a function ``score(state)`` that returns one
+        number an item.
     annotator
-        ``"best"``, ``"max-diagonal"``, ``"competence"``, ``"suppressed"``, ``"least-loaded"`` or
-        ``"random"``; or a function ``score(state, item)`` that returns one number an annotator.
+        ``"informative"``, ``"in-turn"``, ``"best"``, ``"max-diagonal"``, ``"competence"``,
+        ``"suppressed"``, ``"least-loaded"`` or ``"random"``; or a function ``score(state, item)``
+        that returns one number an annotator.
 
     The highest score goes first. `state` is a `State`, and `item` a position in `state.items`.
     """
@@ -115,9 +117,11 @@ class Strategy(BaseStrategy):
         return _own_scores(self.item(state), state.items, items)
 
     def annotator_scores(self, state: State, item: int, annotators: np.ndarray) -> np.ndarray:
-        if isinstance(self.annotator, str):
-            return scores.ANNOTATOR_RULES[self.annotator](state, annotators)
-        return _own_scores(self.annotator(state, item), state.annotators, annotators)
+        if not isinstance(rule := self.annotator, str):
+            return _own_scores(rule(state, item), state.annotators, annotators)
+        if rule in scores.PAIR_RULES:
+            return scores.PAIR_RULES[rule](state, item, annotators)
+        return scores.ANNOTATOR_RULES[rule](state, annotators)
 
 
 @dataclass(frozen=True)
@@ -245,13 +249,13 @@ def resolve(strategy: BaseStrategy | None, belief: Belief, for_one: bool = False
         )
     if not belief.models_annotators:
         return Strategy(belief.item_rule, "least-loaded")
-    return InformationGain() if for_one else Strategy(belief.item_rule, "best")
+    return InformationGain() if for_one else Strategy(belief.item_rule, belief.annotator_rule)
 
 
 def _check_rules(item: ItemRule, annotator: AnnotatorRule) -> None:
     for role, rule, known in (
         ("item", item, scores.ITEM_RULES),
-        ("annotator", annotator, scores.ANNOTATOR_RULES),
+        ("annotator", annotator, scores.ANNOTATOR_RULES | scores.PAIR_RULES),
     ):
         if not callable(rule) and not (isinstance(rule, str) and rule in known):
             raise ValueError(f"{role}= takes a function or {some(known, 10)}, not {rule!r}.")

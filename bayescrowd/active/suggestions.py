@@ -43,8 +43,8 @@ def suggest(
         How many requests. An item gets a second only when every item has one. Items with no label
         come first, and known items never.
     strategy
-        By default the item with the highest variance, or entropy discounted for the labels that it
-        has, and the best annotator.
+        By default the item with the highest entropy or variance, discounted for the labels that it
+        has. A category goes to the most informative annotator, and a rating to each in turn.
     available
         Who can be asked; by default everyone in the data.
     seed

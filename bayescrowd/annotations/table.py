@@ -21,6 +21,7 @@ from bayescrowd.core.kind import Kind, KindName
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import SideData
 from bayescrowd.errors import Message, some
+from bayescrowd.kinds.categories.kind import Categories
 from bayescrowd.kinds.ratings.kind import Ratings
 
 
@@ -281,16 +282,21 @@ class Annotations:
         kind = other._problem.kind
         if kind.classes is None:
             return self.as_kind(kind.name)
+        fault = "The fit has no class {}. Mend those labels, or fit again with every class in "
+        return self._under(kind, fault + "{classes=}.")
+
+    def with_classes(self, classes: Iterable[Any]) -> Self:
+        """These labels as categories, with their classes declared."""
+        kind = Categories(spellings.declared_classes(classes))
+        changed = self._under(kind, "The labels hold {}, which {classes=} lacks. Add it.")
+        changed._declared = True
+        return changed
+
+    def _under(self, kind: Kind, fault: str) -> Self:
         codes, given = self.frame["label"].factorize()
         found = spellings.match_classes(given.tolist(), kind.classes)
         if (found < 0).any():
-            raise ValueError(
-                Message(
-                    "The fit has no class {}. Mend those labels, or fit again with every class in "
-                    "{classes=}.",
-                    some(given[found < 0]),
-                )
-            )
+            raise ValueError(Message(fault, some(given[found < 0])))
         return self._recoded(kind, found[codes])
 
     def _recoded(self, kind: Kind, label: np.ndarray) -> Self:

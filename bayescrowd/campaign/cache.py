@@ -94,7 +94,7 @@ class CampaignCache:
         with self.lock, self.file.transaction(write) as connection:
             ledger = Ledger(self.file, connection)
             if self._setup is None or self._setup.revision != ledger.revision:
-                self._setup = ledger.setup(self._own)
+                self._setup = ledger.setup(self._own, self._setup)
             yield ledger, self._setup
 
     def snapshot(self, held: tuple[Ledger, Setup] | None = None) -> Snapshot:
@@ -102,7 +102,7 @@ class CampaignCache:
         with self.lock:
             with self.transaction() if held is None else nullcontext(held) as (ledger, setup):
                 live, last = self._live, ledger.last_answer
-                if live is None or live.seen > last or not setup.fits_like(live.setup):
+                if live is None or live.seen > last or not live.serves(setup):
                     live = LiveFit(setup)
                 answers, requests = ledger.answers(setup, live.seen), ledger.requests(setup)
             # A fit that is interrupted half way must not be used again.

@@ -24,6 +24,7 @@ from bayescrowd.campaign.snapshot import funds, rehearse
 from bayescrowd.campaign.status import Status
 from bayescrowd.errors import DataWarning, counted, require_whole, some, warn
 from bayescrowd.modelling.base import Model
+from bayescrowd.modelling.linking import calibrate
 from bayescrowd.result import Fit
 from bayescrowd.storage.specs import OwnCode
 
@@ -42,14 +43,16 @@ class Campaign:
     model, strategy
         By default the model of `aggregate`, as a point fit, and the strategy of `suggest`. Your
         own class or function has to be passed again on reopening.
+    link
+        Whether the link follows the model. By default it does after `Decoys` and `RatingFactors`.
     cost
         The price of a label, for all or by annotator; by default the strategy's, or else 1.
     budget
         The most to spend, in the units of `cost`. Open requests count as spent.
     stop
-        A stopping rule. An item that meets it is not asked about.
+        A stopping rule. An item that meets it, or that it gives up on, is not asked about.
     known
-        Truth that the model is given. Those items are not asked about.
+        Truth that the link is given, or else the model. Those items are not asked about.
     expiry
         How long a request stays open, in seconds or as a timedelta; by default an hour.
     max_workload
@@ -67,6 +70,7 @@ class Campaign:
         scale: tuple[float, float] | None = None,
         *,
         model: Model | None = None,
+        link: bool | None = None,
         strategy: BaseStrategy | None = None,
         cost: Costs | None = None,
         budget: float | None = None,
@@ -106,7 +110,11 @@ class Campaign:
                 requests = self._cache.snapshot((ledger, setup)).batch(
                     n,
                     np.random.default_rng([setup.settings.seed, ledger.asked]),
-                    setup.present if names is None else setup.among(names, annotator is not None),
+                    (
+                        setup.annotators.active
+                        if names is None
+                        else setup.among(names, annotator is not None)
+                    ),
                     annotator is not None,
                     max_per_annotator,
                 )
@@ -193,13 +201,13 @@ class Campaign:
     def items(self) -> pd.Index:
         """The items that have not left."""
         with self._cache.transaction() as (_, setup):
-            return setup.blank.items[np.sort(setup.item_positions[setup.items.active])]
+            return setup.items.present
 
     @property
     def annotators(self) -> pd.Index:
         """The annotators who have not left."""
         with self._cache.transaction() as (_, setup):
-            return setup.blank.annotators[setup.present]
+            return setup.annotators.present
 
     @property
     def open_requests(self) -> pd.DataFrame:
@@ -223,13 +231,17 @@ class Campaign:
 
     @property
     def fit(self) -> Fit:
-        """``model.fit(data, known)``, made afresh whenever the file has changed."""
+        """The point fit of `data`, with any link, made afresh whenever the file has changed."""
         with self._cache.transaction() as (ledger, setup):
             version = ledger.revision, ledger.last_answer
             if self._fit is not None and self._fit[0] == version:
                 return self._fit[1]
             answers = ledger.answers(setup)
-        fit = setup.settings.code("model").fit(tables.data(answers, setup), setup.known)
+        model, data = setup.settings.code("model"), tables.data(answers, setup)
+        if setup.settings.linked:
+            fit = calibrate(model.fit_with(model.running_solver_maker(), data, None), setup.known)
+        else:
+            fit = model.fit_with(model.running_solver_maker(), data, setup.known)
         self._fit = version, fit
         return fit
 
@@ -244,6 +256,12 @@ class Campaign:
         """Spend, progress toward the stopping rule, and whether and why the campaign is done."""
         with self._cache.lock:
             return self._cache.snapshot().status()
+
+    @property
+    def given_up(self) -> pd.Index:
+        """The items that more labels are unlikely to settle. An expert can, through `known`."""
+        with self._cache.lock:
+            return self._cache.snapshot().given_up()
 
     @property
     def done(self) -> bool:

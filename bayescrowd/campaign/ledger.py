@@ -41,14 +41,17 @@ class Ledger:
 
     def written_settings(self) -> dict[str, str]:
         """Each setting as it is stored."""
-        return dict(self._run("SELECT name, value FROM settings"))
+        # Format 1 lacks `link`, and its default leaves those campaigns as they were.
+        return {"link": specs.written(None)} | dict(self._run("SELECT name, value FROM settings"))
 
-    def setup(self, own: OwnObjects) -> Setup:
-        """The settings and the members."""
-        stored = self.written_settings()
+    def setup(self, own: OwnObjects, before: Setup | None = None) -> Setup:
+        """The settings and the members. Items that have not changed are not read again."""
+        stored, of_items = self.written_settings(), _of_items(self.revision)
+        if before is not None and _of_items(before.revision) != of_items:
+            before = None
         try:
             settings = Settings(**{name: specs.restored(stored[name]) for name in NAMES})
-            members = self._members("item"), self._members("annotator")
+            members = before.items if before else self._members("item"), self._members("annotator")
         except (LookupError, ValueError, TypeError, AttributeError) as error:
             raise self._file.damaged(f"its settings or members cannot be read: {error}") from error
         passed = {
@@ -90,10 +93,10 @@ class Ledger:
     def _activate(self, members: Members, names: list[Any], active: bool) -> None:
         rows = [(active, members.number(name)) for name in names]
         self._run_many(f"UPDATE {members.role}s SET active = ? WHERE id = ?", rows)
-        self._revise()
+        self._revise(of_items=members.role == "item")
 
-    def _revise(self) -> None:
-        self.revision = uuid4().hex
+    def _revise(self, of_items: bool = False) -> None:
+        self.revision = f"{uuid4().hex if of_items else _of_items(self.revision)} {uuid4().hex}"
         self._run("UPDATE state SET revision = ?", (self.revision,))
 
     def requests(self, setup: Setup) -> np.ndarray:
@@ -154,6 +157,11 @@ class Ledger:
         if rows:
             self._run_many("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
             self._run("UPDATE state SET spent = ?", (self.spent,))
+
+
+def _of_items(revision: str) -> str:
+    """Its first word changes only with the items."""
+    return revision.partition(" ")[0]
 
 
 def standing(item: np.ndarray, annotator: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 import pandas as pd
 
-from bayescrowd.core.ids import as_index
+from bayescrowd.core.ids import as_index, code_ids
 from bayescrowd.errors import plain, some
 from bayescrowd.storage.tagged import tag
 
@@ -28,6 +28,21 @@ class Members:
     def numbers(self) -> dict[Any, int]:
         """Each id's number."""
         return {name: number for number, name in enumerate(self.names)}
+
+    @cached_property
+    def index(self) -> pd.Index:
+        """The ids, by number."""
+        return as_index(self.names, f"{self.role}s").rename(self.role)
+
+    @cached_property
+    def sorted(self) -> pd.Index:
+        """The ids, in the order in which data holds them."""
+        return code_ids(pd.Series([], dtype=object), self.names, self.role)[1]
+
+    @property
+    def present(self) -> pd.Index:
+        """Those who have not left, sorted."""
+        return self.sorted[np.sort(self.positions[self.active])]
 
     def number(self, name: Any) -> int:
         """The number of an id, or an error if it has never joined."""
@@ -51,9 +66,10 @@ class Members:
             )
         return new
 
-    def positions(self, index: pd.Index) -> np.ndarray:
-        """For each number, where its id stands in the data's sorted index."""
-        return index.get_indexer(pd.Index(self.names, dtype=object, tupleize_cols=False))
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """For each number, where its id stands in `sorted`."""
+        return self.sorted.get_indexer(self.index)
 
 
 def listed(names: Iterable[Any], role: Role) -> list[Any]:

@@ -18,7 +18,7 @@ from bayescrowd.errors import plain, require_whole
 from bayescrowd.kinds.categories.kind import Categories
 from bayescrowd.kinds.ratings.kind import Ratings
 from bayescrowd.modelling.base import Model
-from bayescrowd.recommended import model_for
+from bayescrowd.recommended import model_for, uses_link
 from bayescrowd.storage import specs
 
 FIXED = ("classes", "scale")
@@ -32,6 +32,7 @@ class Settings:
     classes: list[Any] | None = None
     scale: tuple[float, float] | None = None
     model: Any = None
+    link: bool | None = None
     strategy: Any = None
     cost: float | dict[Any, float] = 1.0
     budget: float | None = None
@@ -68,6 +69,11 @@ class Settings:
                 f"campaign.update({name}=...)."
             )
         return value
+
+    @property
+    def linked(self) -> bool:
+        """Whether the link follows the model."""
+        return uses_link(self.code("model"), self.link)
 
     @cached_property
     def kind(self) -> Kind:
@@ -124,6 +130,8 @@ def _tidy(name: str, value: Any, blank: Annotations) -> Any:
         case "known":
             truth = blank.with_known(value)[1]
             return {} if truth is None else truth.to_dict()
+        case "link":
+            uses_link(None, value)
         case "max_workload" | "seed":
             require_whole(name, value, int(name != "seed"))
     return value

@@ -11,14 +11,17 @@ from bayescrowd.active.state import Costs, prices
 from bayescrowd.annotations import Annotations
 from bayescrowd.campaign.members import Members
 from bayescrowd.campaign.settings import Settings
-from bayescrowd.core.ids import as_index
+from bayescrowd.core.ids import as_index, positions
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import some
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """The file counts members by number, in the order of joining; a `Problem` by position."""
+    """The file counts members by number, in the order of joining.
+
+    So does a `Problem` for annotators, so that a newcomer moves nobody. Items go by position.
+    """
 
     revision: str
     settings: Settings
@@ -32,38 +35,23 @@ class Setup:
 
     @cached_property
     def known(self) -> pd.Series | None:
-        """The truth that the model is given."""
+        """The truth that the link or the model is given."""
         return self.blank.with_known(self.settings.known or None)[1]
 
     @cached_property
     def problem(self) -> Problem:
-        """`blank`, as the model sees it."""
-        return self.blank.problem(self.known)
-
-    @cached_property
-    def item_positions(self) -> np.ndarray:
-        """By number."""
-        return self.items.positions(self.blank.items)
-
-    @cached_property
-    def annotator_positions(self) -> np.ndarray:
-        """By number."""
-        return self.annotators.positions(self.blank.annotators)
+        """Every member and known item, and no label."""
+        kind, items, none = self.settings.kind, self.items.sorted, np.empty(0, np.int32)
+        known, truth = kind.unknown(len(items)), self.settings.known
+        known[positions(items, truth, "known=")] = kind.encode(pd.Series(list(truth.values())))
+        return Problem(kind, items, self.annotators.index, none, none, known[:0], known)
 
     @cached_property
     def wanted(self) -> np.ndarray:
         """By position, the items that labels are collected for."""
-        return self.items.active[self.item_positions.argsort()] & ~self.problem.is_known
-
-    @cached_property
-    def present(self) -> np.ndarray:
-        """By position, the annotators who have not left."""
-        return self.annotators.active[self.annotator_positions.argsort()]
-
-    @cached_property
-    def costs(self) -> np.ndarray:
-        """By position, the price of a label from each annotator."""
-        return prices(self.settings.cost, self.blank.annotators)
+        wanted = ~self.problem.is_known
+        wanted[self.items.positions[~self.items.active]] = False
+        return wanted
 
     def price(self, annotator: int) -> float:
         """The price of a label, by the annotator's number."""
@@ -82,33 +70,17 @@ class Setup:
         return replace(self.settings, cost=held | joining)
 
     def among(self, annotators: list[Any], must_be_present: bool) -> np.ndarray:
-        """By position, mark those of some annotators who have not left."""
-        chosen = np.zeros(len(self.present), bool)
-        chosen[self.annotator_positions[[self.annotators.number(a) for a in annotators]]] = True
-        if must_be_present and (chosen & ~self.present).any():
+        """Mark those of some annotators who have not left."""
+        present = self.annotators.active
+        chosen = np.zeros(len(present), bool)
+        chosen[[self.annotators.number(each) for each in annotators]] = True
+        if must_be_present and (chosen & ~present).any():
             raise ValueError(
                 f"Annotator {some(annotators)} has left. Bring them back with add_annotators()."
             )
-        return chosen & self.present
+        return chosen & present
 
     def named(self, rows: np.ndarray) -> pd.DataFrame:
         """The item and the annotator of some of the file's rows."""
-        return pd.DataFrame(
-            {
-                "item": self.blank.items.take(self.item_positions[rows["item"]]),
-                "annotator": self.blank.annotators.take(
-                    self.annotator_positions[rows["annotator"]]
-                ),
-            }
-        )
-
-    def fits_like(self, other: "Setup") -> bool:
-        """Whether a fit made under the other setup serves this one."""
-        return self is other or (
-            self.items.names == other.items.names
-            and self.annotators.names == other.annotators.names
-            and all(
-                getattr(self.settings, name) == getattr(other.settings, name)
-                for name in ("classes", "scale", "model", "known")
-            )
-        )
+        members = self.items, self.annotators
+        return pd.DataFrame({each.role: each.index.take(rows[each.role]) for each in members})

@@ -5,6 +5,7 @@ import pandas as pd
 
 from bayescrowd.active.pools import OpenPool, room_left
 from bayescrowd.active.selector import SPREAD, Selector
+from bayescrowd.active.state import State
 from bayescrowd.active.strategies import resolve
 from bayescrowd.campaign.ledger import ANSWER, REQUEST
 from bayescrowd.campaign.live import LiveFit
@@ -38,8 +39,8 @@ class Snapshot:
         self._live, self._spent = live, spent
         self.setup = setup = live.setup
         self._settings = setup.settings
-        self._items = setup.item_positions[requests["item"]]
-        self._annotators = setup.annotator_positions[requests["annotator"]]
+        self._items = setup.items.positions[requests["item"]]
+        self._annotators = requests["annotator"]
         self._reserved = float(requests["cost"].sum())
         self._money = funds(setup.settings.budget, spent + self._reserved)
 
@@ -68,16 +69,28 @@ class Snapshot:
     def status(self) -> Status:
         """Spend and progress. Only a fresh fit may end a campaign by its stopping rule."""
         status = self._status()
-        if status.done and status.settled and not self._live.is_fresh:
+        if status.done and (status.settled or status.given_up) and not self._live.is_fresh:
             self._live.refit()
             return self._status()
         return status
 
+    def given_up(self) -> pd.Index:
+        """The items that the stopping rule does not expect more labels to settle."""
+        state = self._live.state()
+        return state.items[self._sorted_out(state)[1]]
+
+    def _sorted_out(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        """The items that still want labels, and those that are given up."""
+        (wanted,), stop = self.setup.wanted.nonzero(), self._settings.code("stop")
+        if stop is None:
+            return wanted, wanted[:0]
+        wants = stop.wants(state, wanted)
+        return wanted[wants], wanted[~wants & ~stop.met(state, wanted)]
+
     def _status(self) -> Status:
         setup, state, stop = self.setup, self._live.state(), self._settings.code("stop")
-        (wanted,) = setup.wanted.nonzero()
-        unsettled = wanted if stop is None else wanted[~stop.met(state, wanted)]
-        room = room_left(state.workloads, setup.present, self._settings.max_workload)
+        (wanted,), (unsettled, given_up) = setup.wanted.nonzero(), self._sorted_out(state)
+        room = room_left(state.workloads, setup.annotators.active, self._settings.max_workload)
 
         def can_ask(money: float) -> bool:
             return FundedPool(self._live.problem, room, state.costs, money).sizes()[unsettled].any()
@@ -87,7 +100,7 @@ class Snapshot:
         elif not len(wanted):
             reason = "no item is left"
         elif not len(unsettled):
-            reason = "every item meets the stopping rule"
+            reason = "every item meets the stopping rule" + " or is given up" * bool(len(given_up))
         elif can_ask(np.inf) or self._money < state.costs.min(initial=np.inf) < np.inf:
             reason = "the budget is spent"
         else:
@@ -99,7 +112,8 @@ class Snapshot:
             reserved=self._reserved,
             budget=self._settings.budget,
             items=len(wanted),
-            settled=None if stop is None else len(wanted) - len(unsettled),
+            settled=None if stop is None else len(wanted) - len(unsettled) - len(given_up),
+            given_up=len(given_up),
             reason=reason,
         )
 
@@ -108,4 +122,5 @@ def rehearse(setup: Setup) -> None:
     """Raise now what the first `ask` would: a model, strategy and rule that do not go together."""
     live = LiveFit(setup)
     live.take_in(np.empty(0, ANSWER), 0)
-    Snapshot(live, np.empty(0, REQUEST), 0).batch(1, np.random.default_rng(0), setup.present)
+    snapshot = Snapshot(live, np.empty(0, REQUEST), 0)
+    snapshot.batch(1, np.random.default_rng(0), setup.annotators.active)

@@ -18,6 +18,8 @@ class Status:
     items, settled
         The items that labels are collected for, and how many of them meet the stopping rule.
         `settled` is None if there is no rule.
+    given_up
+        How many others are no longer asked about, since more labels are unlikely to settle them.
     reason
         Why the campaign is done, or None if it is not.
     """
@@ -29,6 +31,7 @@ class Status:
     budget: float | None
     items: int
     settled: int | None
+    given_up: int = 0
     reason: str | None
 
     @property
@@ -51,4 +54,9 @@ class Status:
         ]
         if self.settled is not None:
             lines.append(f"Stopping rule met by {self.settled:,} of {counted(self.items, 'item')}")
+        if self.given_up:
+            lines.append(
+                f"Given up on {counted(self.given_up, 'item')} that more labels are unlikely to "
+                "settle: see campaign.given_up"
+            )
         return "\n".join([*lines, f"Done: {self.reason}" if self.done else "Not done"])

@@ -21,8 +21,8 @@ MODEL_HELP = (
 )
 STRATEGY_HELP = (
     f"One of {', '.join(STRATEGIES)}; or an item rule (entropy, discounted-entropy, variance, "
-    "fewest, random) and an annotator rule (best, max-diagonal, competence, suppressed, "
-    "least-loaded, random), as in entropy+best."
+    "discounted-variance, fewest, random) and an annotator rule (informative, in-turn, best, "
+    "max-diagonal, competence, suppressed, least-loaded, random), as in entropy+best."
 )
 
 

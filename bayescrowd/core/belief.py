@@ -40,7 +40,8 @@ class Belief(ABC):
     skill_name: ClassVar[str]
     """The field that ranks annotators."""
     item_rule: ClassVar[str]
-    """How the default strategy ranks items."""
+    annotator_rule: ClassVar[str]
+    """How the default strategy ranks items, and annotators."""
     typical: ClassVar[Any]
     """The average that makes a typical annotator of many."""
     variances: ClassVar[Mapping[str, str]] = {}
@@ -62,6 +63,15 @@ class Belief(ABC):
         arrays = {name: each.values[()] for name, each in variables.items() if name in standard}
         extras = {name: each for name, each in variables.items() if name not in standard}
         return cls(**arrays, extras=extras)
+
+    def part(self, dim: str, positions: Any) -> Self:
+        """About some of the items or the annotators. A slice shares this belief's arrays."""
+        return self.from_variables(
+            {
+                name: Variable(dims, values[positions] if dims[:1] == (dim,) else values)
+                for name, (dims, values) in self.variables().items()
+            }
+        )
 
     @property
     def skill(self) -> np.ndarray | None:

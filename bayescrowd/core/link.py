@@ -44,13 +44,36 @@ class Link[B: Belief](ABC):
     def sample(self, rng: np.random.Generator) -> Draws:
         """`CHAINS` chains of `DRAWS` draws from the graph's posterior, without compiling it."""
 
-    @abstractmethod
+    def enough_draws(self) -> Draws:
+        """What `belief` needs of the draws at seed 0."""
+        return self.sample(np.random.default_rng(0))
+
     def belief(self, draws: Draws) -> B:
         """The belief about the truth. Known items are held exactly at their values."""
+        return self.predict(draws, self.problem, self.crowd)
 
     @abstractmethod
     def predict(self, draws: Draws, problem: Problem, crowd: B) -> B:
-        """The same for new items, from their labels and the crowd model's belief about them."""
+        """The same for other labels, from them and the crowd model's belief about their items."""
+
+    def update_item(
+        self, draws: Draws, belief: B, crowd: B, item: int, annotators: np.ndarray, labels: Any
+    ) -> None:
+        """Bring one item of `belief` up to date, in place, from all its labels."""
+        problem = self.problem
+        alone = Problem(
+            problem.kind,
+            problem.items[item : item + 1],
+            problem.annotators,
+            np.zeros_like(annotators),
+            annotators,
+            labels,
+            problem.known[item : item + 1],
+        )
+        found, whole = self.predict(draws, alone, crowd.part("item", [item])), belief.variables()
+        for name, (dims, values) in found.variables().items():
+            if dims[:1] == ("item",):
+                whole[name].values[item] = values[0]
 
     @abstractmethod
     def findings(self) -> Iterator[Finding]:

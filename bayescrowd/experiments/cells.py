@@ -1,5 +1,6 @@
 """The cells of a grid: one data set under one strategy, each checked before any is run."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -13,14 +14,14 @@ from bayescrowd import datasets as catalogue
 from bayescrowd.active.strategies import BaseStrategy
 from bayescrowd.annotations import Annotations
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import require_whole, some
+from bayescrowd.errors import DataWarning, require_whole, some
 from bayescrowd.experiments.fingerprints import fingerprint
 from bayescrowd.experiments.replays import Curve, record
 from bayescrowd.experiments.run import ReplayRun
 from bayescrowd.modelling.base import Model
 
 RELEASE = version("bayescrowd")
-KEYWORDS = ("model", "strategy", "budget", "stop", "start", "every")
+KEYWORDS = ("model", "strategy", "budget", "stop", "start", "link", "every")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,9 @@ def checked_cell(dataset: str, strategy: str, data: Annotations, keywords: dict[
         if keywords["every"] is not None:
             require_whole("every", keywords["every"], 1)
         unstarted: dict[str, Any] = {**arguments, "start": 0}
-        trial = ReplayRun(data, **unstarted)
+        # With no starting label, it would warn of classes that the real runs do see.
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            trial = ReplayRun(data, **unstarted)
         trial.scores()
     arguments |= {"model": trial.model, "strategy": trial.strategy}
     return Cell(dataset, strategy, arguments, keywords["every"])

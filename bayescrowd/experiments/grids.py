@@ -52,7 +52,7 @@ def replay_grid(
         Names in the catalogue, or a dict of such names and `Annotations`.
     strategies
         By name: a ``(model, strategy)`` pair, with None for the default; either one alone; or a
-        dict of `model`, `strategy`, `budget`, `stop`, `start` and `every`.
+        dict of `model`, `strategy`, `budget`, `stop`, `start`, `link` and `every`.
     runs, seed, progress
         As in `replay`.
     budget, stop, start, cost, known, every

@@ -1,8 +1,9 @@
 """Learning curves: several seeded runs of a strategy against recorded labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -33,6 +34,8 @@ def replay(
     start: Start | None = None,
     cost: Costs | None = None,
     known: Truth | None = None,
+    classes: Iterable[Any] | None = None,
+    link: bool | None = None,
     every: int | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
@@ -56,7 +59,13 @@ def replay(
     cost
         The price of a label by annotator; by default the strategy's, or else 1.
     known
-        Truth that the model is given. Those items are neither asked about nor scored.
+        Truth that the link is given, or else the model. Those items are neither asked about nor
+        scored.
+    classes
+        The classes that the model is told of before any label, as in a campaign. By default they
+        are `data.classes`: those that were declared, or else all that the recording holds.
+    link
+        Whether the link follows the model. By default it does after `Decoys` and `RatingFactors`.
     every
         Labels between points of the curves. By default there are about 200 points, and one at each
         whole number of labels an item.
@@ -68,8 +77,10 @@ def replay(
         and the `max_workload`. A run that has stopped keeps its last values.
     """
     require_whole("runs", runs, 1)
+    if classes is not None and isinstance(data, Annotations):
+        data = data.with_classes(classes)
     model = model_for(data, model)
-    solvers = model.solver_maker()
+    solvers = model.running_solver_maker()
     curves = []
     with progress_bar("Replaying", show=progress) as bar:
         for number in range(runs):
@@ -84,6 +95,7 @@ def replay(
                 start=start,
                 cost=cost,
                 known=known,
+                link=link,
                 _solvers=solvers,
             )
             bar.total = bar.n + (runs - number) * (run.budget - run.labels)

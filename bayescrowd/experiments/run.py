@@ -1,8 +1,10 @@
 """One run of a strategy against recorded labels, a step at a time."""
 
 from collections import deque
+from collections.abc import Iterable
 from copy import deepcopy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,13 @@ from bayescrowd.active.stopping import StoppingRule
 from bayescrowd.active.strategies import BaseStrategy, Request, Start, resolve
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
-from bayescrowd.errors import Message, require_whole
+from bayescrowd.core.problem import Problem
+from bayescrowd.errors import DataWarning, Message, require_whole, some, warn
 from bayescrowd.experiments import starts
-from bayescrowd.inference.online import OnlineFit
+from bayescrowd.inference.online import LinkedOnlineFit, OnlineFit
 from bayescrowd.modelling.base import Model, SolverMaker
-from bayescrowd.recommended import model_for
+from bayescrowd.modelling.linking import with_link
+from bayescrowd.recommended import model_for, uses_link
 from bayescrowd.result import Fit
 from bayescrowd.result.tree import PointEstimate
 from bayescrowd.workflow.metrics import scored_items
@@ -28,6 +32,7 @@ class ReplayRun:
     """One run of `replay`, which takes the same arguments, to be stepped through and looked into.
 
     The model and the strategy are shown a label only once it has been asked for, and never gold.
+    From the start they know the classes or the scale, and who can be asked about which item.
 
     Parameters
     ----------
@@ -56,10 +61,15 @@ class ReplayRun:
         start: Start | None = None,
         cost: Costs | None = None,
         known: Truth | None = None,
+        classes: Iterable[Any] | None = None,
+        link: bool | None = None,
         _solvers: SolverMaker | None = None,
     ) -> None:
         require_whole("seed", seed, 0)
+        if classes is not None and isinstance(data, Annotations):
+            data = data.with_classes(classes)
         self.model = model_for(data, model)
+        self.linked = uses_link(self.model, link)
         self._data, self._known = self.model.prepare(data, known)
         self._recorded = recorded = self._data.problem(self._known)
         # Streams of their own, so that strategies with one seed start from the same labels.
@@ -72,10 +82,13 @@ class ReplayRun:
         for row in rows.tolist():
             self._pool.take_row(row)
         seen = recorded.take(rows)
-        self._online = OnlineFit(_solvers or self.model.solver_maker(), seen, recorded.covariates)
-        self.strategy = resolve(strategy, self._online.solver.belief)
+        self._warn_of_unseen_classes(seen)
+        solvers = _solvers or self.model.running_solver_maker()
+        online = LinkedOnlineFit if self.linked else OnlineFit
+        self._online = online(solvers, seen, recorded.covariates)
+        self.strategy = resolve(strategy, self._online.belief)
         prices = self.strategy.costs if cost is None else cost
-        self.state = State.of(self._online.solver.belief, seen, prices)
+        self.state = State.of(self._online.belief, seen, prices)
         self._selector = Selector(self.strategy, self.state, self._pool, seen.is_known, rng, stop)
         self._queue: deque[Request] = deque()
         self._nothing_left = False
@@ -85,6 +98,20 @@ class ReplayRun:
             return starts.eliminate(self._recorded, rng)
         require_whole("start, unless it is 'subset',", start, 0)
         return starts.labels_per_item(self._recorded, int(start), rng)
+
+    def _warn_of_unseen_classes(self, seen: Problem) -> None:
+        if seen.classes is None or self._data.declared:
+            return
+        given = np.append(seen.label, seen.known[seen.is_known])
+        if len(unseen := seen.classes.delete(np.unique(given))):
+            warn(
+                Message(
+                    "The replay is told of the class {}, which is only in labels that it has not "
+                    "bought. State the classes that a campaign would start from with {classes=}.",
+                    some(unseen),
+                ),
+                DataWarning,
+            )
 
     def _checked_budget(self, budget: int | None, starting: int) -> int:
         if budget is None:
@@ -100,6 +127,11 @@ class ReplayRun:
                 )
             )
         return min(budget, len(self._data))
+
+    @property
+    def classes(self) -> pd.Index | None:
+        """The classes that the model is told of."""
+        return self._data.classes
 
     @property
     def labels(self) -> int:
@@ -132,7 +164,7 @@ class ReplayRun:
         swept = self._online.add(item, annotator, self._recorded.label[row], row)
         if self.labels == len(self._data):
             self._online.restart()
-        self.state.belief = self._online.solver.belief
+        self.state.belief = self._online.belief
         self._selector.rescore(None if swept else item)
         return True
 
@@ -158,10 +190,11 @@ class ReplayRun:
     def fit(self) -> Fit:
         """A snapshot of the incremental fit, on the labels bought so far."""
         solver = self._online.solver
-        return Fit(
+        fit = Fit(
             model=self.model,
             data=self._data.subset(np.array(self._pool.taken, dtype=int)),
-            known=self._known,
+            known=None if self.linked else self._known,
             method="map",
             source=deepcopy(PointEstimate(solver.belief, solver.parameters(), solver.coords())),
         )
+        return with_link(fit, self._known, 0, deepcopy(self.state.belief)) if self.linked else fit

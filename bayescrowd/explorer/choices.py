@@ -47,7 +47,11 @@ def pair_rules(model: Any) -> dict[str, Any]:
 
 def item_rules(model: Any) -> list[str]:
     """The item rules that suit a model."""
-    doubt = ["entropy", "discounted-entropy"] if model.kind == "categories" else ["variance"]
+    doubt = (
+        ["entropy", "discounted-entropy"]
+        if model.kind == "categories"
+        else ["variance", "discounted-variance"]
+    )
     return [*doubt, "fewest", "random", *pair_rules(model)]
 
 

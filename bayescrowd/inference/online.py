@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bayescrowd.core.belief import Belief
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
 
@@ -38,6 +40,11 @@ class OnlineFit:
         self.restart()
 
     @property
+    def belief(self) -> Belief:
+        """As things stand. A label that changes only its own item does so in place."""
+        return self.solver.belief
+
+    @property
     def problem(self) -> Problem:
         """All the labels so far."""
         if self._recent:
@@ -65,7 +72,7 @@ class OnlineFit:
         rows = slice(merged.starts[item], merged.starts[item + 1])
         annotators = merged.annotator[rows].tolist() + [each[0] for each in added]
         labels = merged.label[rows].tolist() + [each[1] for each in added]
-        self.solver.update_item(
+        self._update_item(
             item, np.array(annotators, np.int32), np.array(labels, merged.label.dtype)
         )
         self._since_sweep += 1
@@ -74,9 +81,15 @@ class OnlineFit:
         if len(self.problem.label) >= self._restart_at:
             self.restart(RESTART_ROUNDS)
         else:
-            any(self.solver.sweep(self.problem) for _ in range(self.solver.sweeps_at_once))
-            self._since_sweep = 0
+            self._sweep()
         return True
+
+    def _update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
+        self.solver.update_item(item, annotators, labels)
+
+    def _sweep(self) -> None:
+        any(self.solver.sweep(self.problem) for _ in range(self.solver.sweeps_at_once))
+        self._since_sweep = 0
 
     def restart(self, limit: int | None = None) -> None:
         """Fit the labels so far from the start, as `Model.fit` would."""
@@ -85,3 +98,44 @@ class OnlineFit:
         self.solver.solve(problem, limit=limit)
         self._since_sweep = 0
         self._restart_at = RESTART_GROWTH * max(len(problem.label), problem.n_items / 2)
+
+
+class LinkedOnlineFit(OnlineFit):
+    """The same, followed by the link, which alone is given the known items.
+
+    What known items teach is learned again at each fresh start, since that costs many sweeps.
+    """
+
+    def __init__(
+        self,
+        solvers: Callable[[Problem], Solver],
+        problem: Problem,
+        covariates: pd.DataFrame | None = None,
+    ) -> None:
+        self._known, self._is_taught = problem.known, problem.is_known.any()
+        unknown = problem.kind.unknown(problem.n_items)
+        super().__init__(solvers, replace(problem, known=unknown), covariates)
+
+    @property
+    def belief(self) -> Belief:
+        return self._belief
+
+    def _update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
+        super()._update_item(item, annotators, labels)
+        beliefs = self._belief, self.solver.belief
+        self._link.update_item(self._draws, *beliefs, item, annotators, labels)
+
+    def _sweep(self) -> None:
+        super()._sweep()
+        self._apply_link(afresh=not self._is_taught)
+
+    def restart(self, limit: int | None = None) -> None:
+        super().restart(limit)
+        self._apply_link(afresh=True)
+
+    def _apply_link(self, afresh: bool) -> None:
+        problem, crowd = replace(self.problem, known=self._known), self.solver.belief
+        if afresh:
+            self._link = problem.kind.link(problem, crowd)
+            self._draws = self._link.enough_draws()
+        self._belief: Belief = self._link.predict(self._draws, problem, crowd)

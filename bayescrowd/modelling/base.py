@@ -37,6 +37,11 @@ class Model(ABC):
         """What tables and messages call this model."""
         return type(self).__name__
 
+    @property
+    def needs_graph(self) -> bool:
+        """Whether even a point fit runs its graph."""
+        return False
+
     @abstractmethod
     def solver(self, problem: Problem) -> Solver:
         """The start of a point fit."""
@@ -44,6 +49,10 @@ class Model(ABC):
     def solver_maker(self) -> SolverMaker:
         """`solver`, for many sets of labels of the same items and annotators."""
         return self.solver
+
+    def running_solver_maker(self) -> SolverMaker:
+        """The same, for replays and campaigns, whose items may have very few labels."""
+        return self.solver_maker()
 
     def graph(self, problem: Problem) -> "Graph":
         """The graph that says how labels arise, if the model has one."""
@@ -106,10 +115,16 @@ class Model(ABC):
         progress
             Whether long work shows a bar.
         """
+        return self.fit_with(self.solver, data, known, progress)
+
+    def fit_with(
+        self, solvers: SolverMaker, data: Annotations, known: Truth | None, progress: bool = True
+    ) -> Fit:
+        """`fit`, by a given solver."""
         data, truth = self.prepare(data, known)
         problem = data.problem(truth)
         warn_of_thin_data(problem)
-        solver = self.solver(problem)
+        solver = solvers(problem)
         settled = solver.solve(problem, progress)
         estimate = PointEstimate(solver.belief, solver.parameters(), solver.coords(), settled)
         findings = () if settled else (NOT_SETTLED,)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from inspect import getattr_static
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
@@ -38,6 +39,8 @@ class Kernel(NamedTuple):
 
     solver: Callable[[Any, Problem], Solver]
     chains: Callable[[Any, Problem], ChainMaker]
+    running: Callable[[Any, Problem], Solver] | None = None
+    """For replays and campaigns, where that is not `solver`."""
 
 
 KERNELS: dict[type, Kernel] = {}
@@ -64,6 +67,10 @@ class GraphModel(Model):
             return KERNELS[owner]
         return None
 
+    @property
+    def needs_graph(self) -> bool:
+        return self._kernel() is None
+
     def kernel_solver(self, problem: Problem) -> Solver | None:
         """A point fit that needs no graph, if the model has one."""
         return None if (kernel := self._kernel()) is None else kernel.solver(self, problem)
@@ -78,6 +85,10 @@ class GraphModel(Model):
 
     def solver(self, problem: Problem) -> Solver:
         return self.solver_maker()(problem)
+
+    def running_solver_maker(self) -> SolverMaker:
+        running = None if (kernel := self._kernel()) is None else kernel.running
+        return self.solver_maker() if running is None else partial(running, self)
 
     def solver_maker(self) -> SolverMaker:
         graph: Graph | None = None

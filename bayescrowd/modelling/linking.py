@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from bayescrowd.annotations.truth import Truth
+from bayescrowd.core.belief import Belief
 from bayescrowd.core.draws import group
 from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import ConvergenceWarning, DataWarning, require_whole, some, warn
@@ -33,8 +35,6 @@ def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
     Fit
         Its tables are about the truth. `crowd` is the first stage, and `link` the second's trace.
     """
-    from bayescrowd.result.linking import linked_tree
-
     if not isinstance(fit, Fit):
         raise TypeError(f"calibrate takes a Fit, not {type(fit).__name__}. Use model.fit(data).")
     require_whole("seed", seed, 0)
@@ -51,15 +51,25 @@ def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
             f"known= has the class {some(new)}, which the fit lacks. Fit again with every class "
             "in classes=."
         )
+    linked = with_link(crowd, truth, seed)
+    attrs = linked.idata["link_posterior"].attrs
+    for about, category in (("convergence", ConvergenceWarning), ("data", DataWarning)):
+        for message in attrs[f"{about}_warnings"]:
+            warn(message, category)
+    return linked
+
+
+def with_link(crowd: Fit, truth: pd.Series | None, seed: int, belief: Belief | None = None) -> Fit:
+    """`calibrate` on checked arguments, in silence. A running fit brings its own `belief`."""
+    from bayescrowd.result.linking import linked_tree
+
+    problem = crowd.data.problem(truth)
     link = problem.kind.link(problem, crowd.belief)
     draws = link.sample(np.random.default_rng(seed))
-    belief, posterior = link.belief(draws), group(draws, link.coords() | problem.coords)
+    belief, posterior = belief or link.belief(draws), group(draws, link.coords() | problem.coords)
     unmixed = [str(each) for each in link_findings(posterior)]
     findings = [*link.findings(), *overturned_findings(problem, belief, only_many=True)]
     doubts = [str(each) for each in findings]
-    for messages, category in ((unmixed, ConvergenceWarning), (doubts, DataWarning)):
-        for message in messages:
-            warn(message, category)
     posterior.attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
     source = linked_tree(crowd.idata, link, posterior, belief)
     return replace(crowd, known=truth, source=source, warnings=(*crowd.warnings, *unmixed, *doubts))

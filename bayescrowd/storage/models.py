@@ -43,7 +43,8 @@ class SavedModel:
             )
         )
 
-    fit = sample = build = wrap = initial_values = graph = solver_maker = prepare = _refuse
+    fit = sample = build = wrap = initial_values = graph = prepare = _refuse
+    solver_maker = running_solver_maker = _refuse
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())

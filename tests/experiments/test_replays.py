@@ -61,7 +61,8 @@ def test_incremental_updates_keep_up_with_a_fresh_fit(data, model, strategy):
         stale = estimates(run.fit)
         run.advance(labels)
         fit = run.fit
-        fresh = estimates(run.model.fit(fit.data))
+        fresh = run.model.fit(fit.data)
+        fresh = estimates(bc.calibrate(fresh) if run.linked else fresh)
         gap, stale_gap = (
             np.abs(each - fresh).to_numpy().mean() for each in (estimates(fit), stale)
         )

@@ -36,6 +36,7 @@ class ClassBelief(Belief):
 
     skill_name = "accuracy"
     item_rule = "discounted-entropy"
+    annotator_rule = "informative"
     typical = staticmethod(np.mean)
 
     @property

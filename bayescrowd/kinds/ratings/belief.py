@@ -63,7 +63,8 @@ class RatingBelief(Belief):
     competence: np.ndarray | None = along("annotator", default=None)
 
     skill_name = "competence"
-    item_rule = "variance"
+    item_rule = "discounted-variance"
+    annotator_rule = "in-turn"
     typical = staticmethod(np.median)
     variances = MappingProxyType({"mean": "variance"})
 

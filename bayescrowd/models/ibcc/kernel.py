@@ -8,6 +8,7 @@ import numpy as np
 from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.gibbs import Chain
+from bayescrowd.inference.solver import Solver
 from bayescrowd.kinds.categories.belief import draw_dirichlet, shares
 from bayescrowd.modelling.class_draws import ClassDraws, sweeps_per_draw
 from bayescrowd.modelling.confusion import ConfusionModel
@@ -17,6 +18,7 @@ from bayescrowd.modelling.confusion_solver import (
     confusion_parameters,
 )
 from bayescrowd.modelling.graph_model import KERNELS, Kernel
+from bayescrowd.models.ibcc.messages import MessageSolver
 from bayescrowd.models.ibcc.model import IBCC
 
 
@@ -53,4 +55,10 @@ class IBCCChain(Chain):
         return learned, settle(self.matrix_prior + self.classes.counts)
 
 
-KERNELS[IBCC] = Kernel(IBCCSolver, lambda *arguments: partial(IBCCChain, *arguments))
+def _running(model: IBCC, problem: Problem) -> Solver:
+    """Under a weak prior and with few labels an item, the mode gives every item one class."""
+    is_weak = model.counts(problem).shared.diagonal().min() < model.usual_confusion.correct
+    return (MessageSolver if is_weak and not model.adapts else IBCCSolver)(model, problem)
+
+
+KERNELS[IBCC] = Kernel(IBCCSolver, lambda *arguments: partial(IBCCChain, *arguments), _running)

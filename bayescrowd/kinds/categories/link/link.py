@@ -61,10 +61,8 @@ class ClassLink(Link[ClassBelief]):
     def __init__(self, problem: Problem, crowd: ClassBelief, prior: Prior = LEARNED) -> None:
         super().__init__(problem, crowd)
         self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
-        self.predictors = predictors = Predictors(problem, crowd, self._weights)
-        self._before = _softmax(
-            predictors.offset(predictors.base(problem.votes(), crowd.probabilities))
-        )
+        self.predictors = Predictors(problem, crowd, self._weights)
+        self._before = self._untaught(problem.votes(), crowd.probabilities)
         self._labelled = np.diff(problem.starts) > 0
         self._known = at = np.flatnonzero(problem.is_known & self._labelled)
         self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
@@ -210,21 +208,38 @@ class ClassLink(Link[ClassBelief]):
             "log_likelihood": {"known_truth": Variable((*SAMPLE_DIMS, "known_item"), logs)},
         }
 
-    def belief(self, draws: Draws) -> ClassBelief:
-        crowd = self.crowd
-        if crowd_kind(crowd) == "dependent":
-            crowd = with_track_record(self.problem, crowd)
-        return self._completed(self.problem, crowd, self._chances)
+    def enough_draws(self) -> Draws:
+        return {}
 
     def predict(self, draws: Draws, problem: Problem, crowd: ClassBelief) -> ClassBelief:
-        if len(self._used):
+        if problem is self.problem:
+            chances = self._chances
+        elif len(self._used):
             rows = self.predictors.rows(problem, crowd, self._trusted)
-            odds = rows.log_odds(self._learned) + self._class_shift
+            chances = _softmax(rows.log_odds(self._learned) + self._class_shift)
         else:
-            odds = self.predictors.offset(
-                self.predictors.base(problem.votes(), crowd.probabilities)
-            )
-        return self._completed(problem, crowd, _softmax(odds))
+            chances = self._untaught(problem.votes(), crowd.probabilities)
+        if crowd_kind(crowd) == "dependent" and problem.n_items == self.problem.n_items:
+            crowd = with_track_record(problem, crowd)
+        return self._completed(problem, crowd, chances)
+
+    def update_item(
+        self,
+        draws: Draws,
+        belief: ClassBelief,
+        crowd: ClassBelief,
+        item: int,
+        annotators: np.ndarray,
+        labels: Any,
+    ) -> None:
+        if len(self._used) or self.problem.known[item] >= 0:
+            super().update_item(draws, belief, crowd, item, annotators, labels)
+            return
+        votes = np.bincount(labels, minlength=self.problem.n_classes)[None]
+        belief.probabilities[item] = self._untaught(votes, crowd.probabilities[item : item + 1])
+
+    def _untaught(self, votes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        return _softmax(self.predictors.offset(self.predictors.base(votes, probabilities)))
 
     @cached_property
     def _learned(self) -> Values:

@@ -53,6 +53,7 @@ class RatingLink(Link[RatingBelief]):
         fairness: float | None = None,
     ) -> None:
         super().__init__(problem, crowd)
+        self._moments: tuple[Draws, np.ndarray, np.ndarray, float] | None = None
         self._predictors = Predictors(problem, crowd)
         self._centre = centre = self._predictors.rows(problem, crowd).centre
         self._offset, self._factor, ends = 0.0, 1.0, problem.kind.scale or UNBOUNDED
@@ -123,16 +124,12 @@ class RatingLink(Link[RatingBelief]):
             "log_likelihood": {"known_truth": Variable((*SAMPLE_DIMS, "known_item"), logs)},
         }
 
-    def belief(self, draws: Draws) -> RatingBelief:
-        return self.predict(draws, self.problem, self.crowd)
-
     def predict(self, draws: Draws, problem: Problem, crowd: RatingBelief) -> RatingBelief:
         """The mixture over the draws is summed up as one Student t an item."""
-        points, free = np.concatenate(_points(draws)), ~problem.is_known
+        if self._moments is None or self._moments[0] is not draws:
+            self._moments = draws, *_moments(draws)
+        (_, weights, covariance, precision), free = self._moments, ~problem.is_known
         (centre, terms, width), predictors = self._rows(problem, crowd), self._predictors
-        weights, precision = points[:, :-1].mean(axis=0), np.exp(points[:, -1]).mean()
-        # The prior's tails are so heavy that a few draws would set a plain covariance.
-        covariance = np.cov(points[:, :-1].clip(*np.quantile(points[:, :-1], [0.01, 0.99], 0)).T)
         doubt = ((terms @ covariance) * terms).sum(axis=1)
         location = centre + terms @ weights
         residual = student.VARIANCE * width**2 / precision
@@ -195,6 +192,15 @@ def _named(points: np.ndarray) -> Draws:
     values = dict(zip(WEIGHTS, np.moveaxis(points, -1, 0), strict=False))
     values["precision"] = np.exp(points[..., -1])
     return {name: Variable(SAMPLE_DIMS, at.copy()) for name, at in values.items()}
+
+
+def _moments(draws: Draws) -> tuple[np.ndarray, np.ndarray, float]:
+    """The weights' mean and covariance, and the mean precision."""
+    points = np.concatenate(_points(draws))
+    weights = points[:, :-1]
+    # The prior's tails are so heavy that a few draws would set a plain covariance.
+    covariance = np.cov(weights.clip(*np.quantile(weights, [0.01, 0.99], 0)).T)
+    return weights.mean(axis=0), covariance, np.exp(points[:, -1]).mean()
 
 
 def _points(draws: Draws) -> np.ndarray:
