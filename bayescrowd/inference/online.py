@@ -12,7 +12,6 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
 
 RESTART_GROWTH = 1.3
-RESTART_ROUNDS = 10
 
 
 class OnlineFit:
@@ -79,7 +78,7 @@ class OnlineFit:
         if self._since_sweep < self.solver.sweep_every * max(len(merged.label) / 2, merged.n_items):
             return False
         if len(self.problem.label) >= self._restart_at:
-            self.restart(RESTART_ROUNDS)
+            self.restart(self.solver.restart_rounds)
         else:
             self._sweep()
         return True

@@ -26,6 +26,8 @@ class Solver(ABC):
 
     sweeps_at_once = 1
     """How many sweeps are made each time, unless the estimates settle sooner."""
+    restart_rounds = 10
+    """The most accelerated sweeps of a fresh start, as labels arrive."""
 
     @abstractmethod
     def sweep(self, problem: Problem) -> bool:

@@ -59,14 +59,17 @@ def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
     return linked
 
 
-def with_link(crowd: Fit, truth: pd.Series | None, seed: int, belief: Belief | None = None) -> Fit:
-    """`calibrate` on checked arguments, in silence. A running fit brings its own `belief`."""
+def with_link(crowd: Fit, truth: pd.Series | None, seed: int, running: Belief | None = None) -> Fit:
+    """`calibrate` on checked arguments, in silence. A `running` belief has its say on the items."""
     from bayescrowd.result.linking import linked_tree
 
     problem = crowd.data.problem(truth)
     link = problem.kind.link(problem, crowd.belief)
     draws = link.sample(np.random.default_rng(seed))
-    belief, posterior = belief or link.belief(draws), group(draws, link.coords() | problem.coords)
+    belief, posterior = link.belief(draws), group(draws, link.coords() | problem.coords)
+    if running is not None:
+        held = {name: at for name, at in running.variables().items() if "item" in at.dims}
+        belief = belief.from_variables(belief.variables() | held)
     unmixed = [str(each) for each in link_findings(posterior)]
     findings = [*link.findings(), *overturned_findings(problem, belief, only_many=True)]
     doubts = [str(each) for each in findings]

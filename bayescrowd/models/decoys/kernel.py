@@ -142,7 +142,7 @@ class DecoySolver(Solver):
     """EM for the posterior mode, in the unconstrained space."""
 
     belief: ClassBelief
-    max_sweeps = 500
+    max_sweeps, sweeps_at_once = 500, 3
     tolerance = 1e-8
     """It has settled when a round gains less log density than this times labels ** 1.5."""
 

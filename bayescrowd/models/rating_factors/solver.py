@@ -38,7 +38,7 @@ class FactorSolver(Solver):
     with their bias, slope and loadings, each batch's exposure, and each Gamma variable.
     """
 
-    tolerance = 2e-4
+    tolerance, sweeps_at_once, restart_rounds = 2e-4, 2, 60
 
     def __init__(self, model: RatingFactors, problem: Problem) -> None:
         self._model, self._problem, self._sweeps = model, problem, 0

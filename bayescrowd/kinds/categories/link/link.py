@@ -209,6 +209,7 @@ class ClassLink(Link[ClassBelief]):
         }
 
     def enough_draws(self) -> Draws:
+        """None, and the belief then lacks only the annotators' intervals, which are slow."""
         return {}
 
     def predict(self, draws: Draws, problem: Problem, crowd: ClassBelief) -> ClassBelief:
@@ -220,7 +221,7 @@ class ClassLink(Link[ClassBelief]):
         else:
             chances = self._untaught(problem.votes(), crowd.probabilities)
         if crowd_kind(crowd) == "dependent" and problem.n_items == self.problem.n_items:
-            crowd = with_track_record(problem, crowd)
+            crowd = with_track_record(problem, crowd, intervals=bool(draws))
         return self._completed(problem, crowd, chances)
 
     def update_item(

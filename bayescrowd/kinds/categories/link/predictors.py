@@ -136,10 +136,12 @@ def _rivalry(votes: np.ndarray) -> np.ndarray:
     quasi-independence, so a class is not everyone's rival just for being common.
     """
     apart = 1 - np.eye(votes.shape[1])
+    if len(apart) < 4:  # The totals then explain everything.
+        return 0 * apart
     confused = (votes / np.maximum(_counts(votes) - 1, 1)).T @ votes * apart
     totals = confused.sum(axis=1)
     reach = np.sqrt(totals)
-    for _ in range(100):
+    for _ in range(30):
         reach = np.sqrt(reach * totals / (reach.sum() - reach + 1e-12))
     expected = np.outer(reach, reach) * apart
     return np.log((confused + RIVAL_PSEUDO_PAIRS) / (expected + RIVAL_PSEUDO_PAIRS))

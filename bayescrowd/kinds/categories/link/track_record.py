@@ -12,7 +12,7 @@ from bayescrowd.kinds.categories.belief import ClassBelief, shares
 PSEUDO_LABELS = 4.0
 
 
-def with_track_record(problem: Problem, crowd: ClassBelief) -> ClassBelief:
+def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> ClassBelief:
     """Count each annotator's labels against the items' classes, on top of what the model implies.
 
     A model of knowing and guessing cannot say that someone is worse than chance, or that they
@@ -27,11 +27,12 @@ def with_track_record(problem: Problem, crowd: ClassBelief) -> ClassBelief:
             -1, size
         )
     right, total = np.einsum("jkk->j", counts), counts.sum(axis=(1, 2))
+    crowd = replace(crowd, confusion=shares(counts), accuracy=right / total)
+    if not intervals:
+        return crowd
     ends = betaincinv(right, np.maximum(total - right, 1e-9), np.array(INTERVAL)[:, None])
     interval = {
         "lower": Variable(("annotator",), ends[0]),
         "upper": Variable(("annotator",), ends[1]),
     }
-    return replace(
-        crowd, confusion=shares(counts), accuracy=right / total, extras=interval | crowd.extras
-    )
+    return replace(crowd, extras=interval | crowd.extras)
