@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import plots as plots
 from . import testing as testing
+from .active.planning import plan as plan
 from .active.state import State as State
 from .active.stopping import MinConfidence as MinConfidence
 from .active.stopping import MinPrecision as MinPrecision

@@ -14,6 +14,12 @@ import pandas as pd
 import bayescrowd as bc
 
 
+def first_label(campaign: bc.Campaign, newcomer: str) -> None:
+    campaign.add_annotators([newcomer])
+    (item,) = campaign.ask(1, newcomer)["item"]
+    campaign.tell(item, newcomer, campaign.settings.classes[0])
+
+
 def main() -> None:
     seconds: dict[str, list[float]] = {}
 
@@ -34,6 +40,8 @@ def main() -> None:
             for row in timed("ask(10)", campaign.ask, 10).itertuples():
                 timed("tell", campaign.tell, row.item, row.annotator, data.classes[0])
             timed("status", getattr, campaign, "status")
+        for newcomer in range(10):
+            timed("a newcomer joins, is asked and answers", first_label, campaign, f"new{newcomer}")
     table = pd.DataFrame({"seconds": {name: median(each) for name, each in seconds.items()}})
     common.publish("campaign", table.assign(fits=table["seconds"] / seconds["model.fit"][0]))
 

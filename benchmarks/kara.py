@@ -85,7 +85,8 @@ def curves(name: str, strategy: object, start: object) -> pd.DataFrame:
 def stopped(name: str, tau: float) -> pd.Series:
     data, score, rows = load(name), scorer(name), []
     for number in range(TABLE_RUNS if tau in PUBLISHED.get(name, ()) else RUNS[name]):
-        run = bc.ReplayRun(data, MODEL, bc.OCBSPlus(0.75), stop=bc.MinPrecision(tau), run=number)
+        stop = bc.MinPrecision(tau, horizon=np.inf)
+        run = bc.ReplayRun(data, MODEL, bc.OCBSPlus(0.75), stop=stop, run=number)
         run.advance(len(data))
         rows.append({"labels": run.labels, **score(run)})
     return pd.DataFrame(rows).mean()

@@ -12,6 +12,8 @@ from bayescrowd.active.strategies import BaseStrategy, Request, pick
 
 # A batch goes to at least this many people, where that many can take its items.
 SPREAD = 4
+# Under a stopping rule, further open requests would be paid for after the item had settled.
+MOST_OPEN = 3
 _LARGEST = np.finfo(float).max
 
 
@@ -99,6 +101,8 @@ class Selector:
         requests: list[Request] = []
         while len(ranked) and len(requests) < n and not self._pool.exhausted:
             level = self._open_by_item[ranked].min()
+            if self._stop is not None and level >= MOST_OPEN:
+                break
             spent = []
             for item in ranked[self._open_by_item[ranked] == level].tolist():
                 if len(requests) == n or self._pool.exhausted:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from numbers import Real
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import logit
@@ -10,7 +11,9 @@ from scipy.special import logit
 from bayescrowd.active.state import State
 from bayescrowd.kinds.categories.belief import row_maxima
 
-FEWEST_REPEATS, HORIZON = 10, 30
+FEWEST_REPEATS = 10
+EARLIEST = 0.4
+"""No item is given up before this share of the horizon."""
 LUCK = 0.5
 """An item's progress so far may understate its pace by this much."""
 
@@ -19,6 +22,7 @@ class StoppingRule(ABC):
     """Says which items have labels enough, and which are not worth more."""
 
     horizon: float | None = None
+    usual_horizon: ClassVar[float] = np.inf
 
     @abstractmethod
     def reached(self, state: State, items: np.ndarray) -> np.ndarray:
@@ -34,13 +38,15 @@ class StoppingRule(ABC):
 
     def wants(self, state: State, items: np.ndarray) -> np.ndarray:
         """Whether each is unsettled, and at its pace could be settled by `horizon` labels."""
-        unsettled, due = ~self.met(state, items), state.counts[items] / (self.horizon or HORIZON)
-        if due.max(initial=0) <= LUCK**2:
+        unsettled = ~self.met(state, items)
+        due = state.counts[items] / (self.horizon or self.usual_horizon)
+        if (is_early := due < EARLIEST).all():
             return unsettled
-        return unsettled & (self.progress(state, items) + LUCK >= np.sqrt(due))
+        keeps_pace = self.progress(state, items) + LUCK >= np.sqrt(due)
+        return unsettled & (is_early | (keeps_pace & (due < 1)))
 
     def _check_horizon(self) -> None:
-        horizon = HORIZON if self.horizon is None else self.horizon
+        horizon = self.usual_horizon if self.horizon is None else self.horizon
         if not isinstance(horizon, Real) or not float(horizon) >= 4:
             raise ValueError(f"horizon= takes a number of labels, at least 4, not {horizon!r}.")
 
@@ -51,11 +57,12 @@ class MinPrecision(StoppingRule):
 
     As in the paper, the scale counts as running from -3 to 3. So 10 asks for an sd below 5.3% of
     the scale. Error that the whole crowd shares is left out, since no rating can lower it.
-    `horizon` is as in `MinConfidence`.
+    `horizon` is as in `MinConfidence`, and by default 40.
     """
 
     precision: float = 10.0
     horizon: float | None = None
+    usual_horizon: ClassVar[float] = 40
 
     def __post_init__(self) -> None:
         self._check_horizon()
@@ -84,11 +91,12 @@ class MinConfidence(StoppingRule):
     ----------
     horizon
         Give up on an item that, at its pace so far, would not be settled by this many labels; by
-        default 30. None is given up with under a quarter as many. `math.inf` never gives up.
+        default 20. None is given up with under 40% as many. `math.inf` never gives up.
     """
 
     confidence: float = 0.95
     horizon: float | None = None
+    usual_horizon: ClassVar[float] = 20
 
     def __post_init__(self) -> None:
         self._check_horizon()

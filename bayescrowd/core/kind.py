@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayescrowd.core.belief import Belief
 from bayescrowd.core.link import Link
+from bayescrowd.core.losses import Losses
 from bayescrowd.core.problem import Problem
 
 type KindName = Literal["categories", "ratings"]
@@ -103,6 +104,12 @@ class Kind(ABC):
     @abstractmethod
     def unanimity(self, problem: Problem, belief: Any) -> tuple[np.ndarray, np.ndarray]:
         """By item: whether its labels all agree, and whether the consensus goes against them."""
+
+    @abstractmethod
+    def losses(
+        self, problem: Problem, belief: Any, items: np.ndarray, rng: np.random.Generator
+    ) -> Losses:
+        """How wrong a linked belief expects the consensus on some labelled items to be."""
 
     @abstractmethod
     def statistics(self, problem: Problem) -> dict[str, Any]:

@@ -33,10 +33,31 @@ def free_for(fit, item):
 
 def test_the_most_uncertain_item_goes_to_the_best_free_annotator(fit, rated):
     for each, doubt, skill in ((fit, "entropy", "accuracy"), (rated, "sd", "competence")):
-        asked = bc.suggest(each, n=8)
+        asked = bc.suggest(each, 8, bc.Strategy(doubt.replace("sd", "variance"), "best"))
         assert asked["item"].tolist() == each.consensus[doubt].nlargest(8).index.tolist()
         assert asked["annotator"][0] == free_for(each, asked["item"][0])[skill].idxmax()
     assert asked["score"][0] == pytest.approx(rated.consensus["sd"].max() ** 2)
+
+
+def test_by_default_a_category_goes_to_the_most_informative_annotator(fit):
+    item, annotator = bc.suggest(fit, 1).loc[0, ["item", "annotator"]]
+    assert item == fit.consensus["entropy"].idxmax()
+    joint = fit.probabilities.loc[item].to_numpy()[:, None] * fit.belief.confusion
+    apart = joint.sum(axis=1, keepdims=True) * joint.sum(axis=2, keepdims=True)
+    gains = (joint * np.log(joint / apart)).sum(axis=(1, 2)) / (1 + fit.annotators["count"] / 150)
+    assert annotator == gains[free_for(fit, item).index].idxmax()
+
+
+def test_by_default_ratings_go_round_but_seldom_to_spammers():
+    made = bc.datasets.simulate_ratings(200, 12, 10, crowd={"ordinary": 3, "spammer": 1})
+    run = bc.ReplayRun(made.data, start=3)
+    run.advance(1000)
+    asked = (
+        run.history["annotator"][600:].value_counts().reindex(made.data.annotators, fill_value=0)
+    )
+    is_spammer = made.annotators["kind"] == "spammer"
+    assert asked[is_spammer].mean() < asked[~is_spammer].mean() / 2
+    assert asked.max() < 2 * asked[~is_spammer].mean()
 
 
 @given(

@@ -64,7 +64,7 @@ def test_other_processes_labels_come_in_without_a_refit(start, path, data, refit
     assert np.abs(PEEKED[-1] - fresh).mean() < 0.003 < 0.02 < np.abs(stale - fresh).mean()
 
 
-def test_a_correction_or_a_newcomer_gives_a_fresh_fit(start, path, data):
+def test_a_correction_a_new_item_or_known_items_give_a_fresh_fit(start, path, data):
     campaign = seeded(start, data, data, strategy=bc.Strategy(peek))
     other = bc.Campaign(path)
     item, annotator, label = data.frame.iloc[0]
@@ -87,3 +87,28 @@ def test_an_older_copy_put_in_the_files_place_is_followed(start, path):
     assert campaign.status.labels == 1
     path.write_bytes(empty)
     assert campaign.status.labels == 0
+
+
+def test_a_newcomer_costs_no_refit_and_starts_at_the_prior(start, data, refits):
+    campaign = seeded(start, data, data, strategy=bc.Strategy(peek))
+    campaign.ask(1)
+    refits.clear()
+    for newcomer in ("zz", "00", "mm"):
+        campaign.add_annotators([newcomer])
+        for item in campaign.ask(3, newcomer)["item"]:
+            campaign.tell(item, newcomer, data.gold[item])
+    campaign.ask(1)
+    assert not refits
+    assert np.abs(PEEKED[-1] - campaign.fit.probabilities.to_numpy()).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("model", "link", "linked"),
+    [(None, None, True), (None, False, False), (bc.IBCC(), None, False), (bc.IBCC(), True, True)],
+)
+def test_the_link_follows_the_default_model_or_any_on_request(
+    start, path, data, model, link, linked
+):
+    seeded(start, data, data, model=model, link=link)
+    assert bc.Campaign(path).fit.linked == linked
+    assert bc.ReplayRun(data, model, link=link).fit.linked == linked

@@ -44,12 +44,49 @@ def test_neither_gold_nor_unasked_labels_are_seen(data, model, strategy):
     changed = bc.Annotations(
         frame.assign(label=frame["label"].where(asked, noise)),
         gold=data.gold[::-1].set_axis(data.items),
-        classes=data.classes,
         scale=data.scale,
     )
     other = played(changed, model, strategy, 320)
     pd.testing.assert_frame_equal(other.history, run.history)
     pd.testing.assert_frame_equal(other.fit.consensus, run.fit.consensus)
+
+
+def with_a_stray_class(row):
+    labels = DATA.frame["label"].astype(str)
+    return bc.Annotations(DATA.frame.assign(label=labels.mask(labels.index == row, "eel")))
+
+
+def test_stated_classes_are_all_that_a_replay_is_told_of_the_labels_to_come():
+    classes = [*DATA.classes, "eel"]
+    run = played(DATA, None, None, 320, classes=classes)
+    asked = DATA.frame.merge(run.history, how="left", indicator=True)["_merge"] == "both"
+    changed = with_a_stray_class(asked.idxmin())
+    other = played(changed, None, None, 320, classes=classes)
+    assert other.classes.tolist() == classes
+    assert other.history.astype(str).equals(run.history.astype(str))
+    with pytest.warns(bc.DataWarning, match="'eel'.*classes="):
+        bc.ReplayRun(changed)
+    with pytest.raises(ValueError, match="lack 'eel'"):
+        bc.ReplayRun(changed, classes=DATA.classes)
+
+
+@pytest.mark.parametrize("name", ["ws-cf", "zc-in"])
+def test_stopping_at_any_label_gives_nearly_a_fresh_fit_s_consensus(name):
+    data = public(name)
+    run = bc.ReplayRun(data)
+    for per_item in (1.37, 1.71, 2.03):
+        run.advance(int(per_item * len(data.items)))
+        fit = run.fit
+        fresh = bc.calibrate(run.model.fit(fit.data))
+        assert (fit.consensus["label"] != fresh.consensus["label"]).mean() < 0.03
+
+
+def test_a_thin_crowd_s_last_label_changes_few_answers():
+    data = bc.datasets.simulate_categories(90, 31, 2, classes=6).data
+    run = played(data, None, None, len(data) - 1)
+    before = run.fit.consensus["label"]
+    run.step()
+    assert (run.fit.consensus["label"] != before).sum() <= 3
 
 
 @over_setups

@@ -48,6 +48,14 @@ def test_aggregate_keeps_up_with_the_vote(design):
         assert bc.evaluate(fit)["accuracy"] >= vote - 0.02
 
 
+@pytest.mark.parametrize(
+    ("design", "found"),
+    [(batches, True), (sorted_by_class, True), (copiers, False), (one_label_an_item, False)],
+)
+def test_annotators_get_an_exposure_only_where_they_saw_different_classes(design, found):
+    assert ("exposure" in bc.Decoys().fit(design(np.random.default_rng(0))).posterior) == found
+
+
 def test_copiers_count_once_and_are_not_rated_perfect():
     data = copiers(np.random.default_rng(0))
     assert bc.Decoys().sources(data).to_dict() == {7: 6, 8: 6}

@@ -10,6 +10,7 @@ import pandas as pd
 from bayescrowd.core import spellings
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.link import Link
+from bayescrowd.core.losses import Losses
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, counted, some
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
@@ -144,6 +145,13 @@ class Categories(Kind):
     def unanimity(self, problem: Problem, belief: ClassBelief) -> tuple[np.ndarray, np.ndarray]:
         chosen = problem.votes() > 0
         return chosen.sum(axis=1) == 1, ~(leaders(belief.probabilities) & chosen).any(axis=1)
+
+    def losses(
+        self, problem: Problem, belief: ClassBelief, items: np.ndarray, rng: np.random.Generator
+    ) -> Losses:
+        from bayescrowd.kinds.categories.losses import losses
+
+        return losses(problem, belief, items, rng)
 
     def statistics(self, problem: Problem) -> dict[str, Any]:
         from bayescrowd.kinds.categories.statistics import statistics

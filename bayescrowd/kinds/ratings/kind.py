@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.link import Link
+from bayescrowd.core.losses import Losses
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.spellings import as_numbers
 from bayescrowd.errors import DataWarning, Message, counted, plain, some, warn
@@ -146,6 +147,13 @@ class Ratings(Kind):
         side = np.bincount(problem.item, sides, problem.n_items) / np.maximum(count, 1)
         rated = belief.mean[count > 0]
         return np.abs(side) == 1, side * (belief.mean - rated.mean()) < -rated.std() / 2
+
+    def losses(
+        self, problem: Problem, belief: RatingBelief, items: np.ndarray, rng: np.random.Generator
+    ) -> Losses:
+        from bayescrowd.kinds.ratings.losses import losses
+
+        return losses(problem, belief, items)
 
     def statistics(self, problem: Problem) -> dict[str, Any]:
         from bayescrowd.kinds.ratings.statistics import statistics

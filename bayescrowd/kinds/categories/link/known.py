@@ -19,6 +19,12 @@ def can_teach(truth: np.ndarray, votes: np.ndarray, chances: np.ndarray) -> bool
     return not is_easy and bool(np.ptp(truth))
 
 
+def flatter_the_vote(truth: np.ndarray, votes: np.ndarray, chances: np.ndarray) -> bool:
+    """Whether they correct the vote under half as often as was expected."""
+    outvoted = ~leaders(votes)
+    return bool(outvoted[np.arange(len(truth)), truth].sum() < (chances * outvoted).sum() / 2)
+
+
 def agreement(votes: np.ndarray) -> np.ndarray:
     """The share of each item's commonest label, less its mean over items with as many labels."""
     count = votes.sum(axis=1)

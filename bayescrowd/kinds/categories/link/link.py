@@ -137,13 +137,15 @@ class ClassLink(Link[ClassBelief]):
         """With the most probable account of how the known items were chosen."""
         plain, odds = self.plain_regression(), self._selection
         shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
-        accounts, hinted = [], odds["ease_selection"] > 0
+        accounts, hinted, at = [], odds["ease_selection"] > 0, self._known
+        labels = self.problem.known[at], self.problem.votes()[at], self._before[at]
+        may_be_easy = not self._are_split and (hinted or known.flatter_the_vote(*labels))
         for names in (each for count in range(3) for each in combinations(odds, count)):
             scales = plain.scales | {name: np.full(shapes[name], SELECTION_SCALE) for name in names}
             fitted = kernel.Posterior(plain._replace(scales=scales))
             support = fitted.log_evidence + sum(odds[name] for name in names)
             if _favours_the_vote(fitted):
-                support -= np.inf if self._are_split else UNSEEN_EASE_PENALTY * (not hinted)
+                support -= UNSEEN_EASE_PENALTY * (not hinted) if may_be_easy else np.inf
             accounts.append((support, fitted))
         return max(accounts, key=lambda at: at[0])[1]
 
