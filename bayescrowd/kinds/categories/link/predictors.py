@@ -10,7 +10,9 @@ from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
 from bayescrowd.kinds.categories.link.model import TERMS, Rows
 
 LEAST_EVIDENCE, UNIFORM_PART = -8.0, 0.03
-MATCHING_SLACK, MATCHING_ITEMS = 0.05, 3.0
+MOST_BY_A_LABEL = 3.0
+"""In log odds against all other classes. A model can take someone for perfect; nobody is."""
+MATCHING_SLACK, MATCHING_ITEMS = 0.15, 3.0
 RIVAL_PSEUDO_PAIRS = 3.0
 MOST_CLASSES = 20
 """With more, a few known items say nothing of any one class, so no term is by class."""
@@ -126,7 +128,8 @@ def _counts(votes: np.ndarray) -> np.ndarray:
 
 def _evidence(count: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Over the root of the label count, since an item's labels are not independent."""
-    return np.maximum(np.log(probabilities + 1e-300) / np.sqrt(count), LEAST_EVIDENCE)
+    root, most = np.sqrt(count), MOST_BY_A_LABEL + np.log(max(probabilities.shape[1] - 1, 1))
+    return np.maximum(np.log(probabilities + 1e-300) / root, np.maximum(-most * root, LEAST_EVIDENCE))
 
 
 def _rivalry(votes: np.ndarray) -> np.ndarray:
