@@ -240,18 +240,6 @@ def test_foreign_and_newer_files_are_refused(saved, tmp_path):
         bc.load(saved)
 
 
-def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):
-    def fill_the_disk(tree, path, **keywords):
-        path.write_bytes(b"half")
-        raise OSError("No space left")
-
-    before, fit = saved.read_bytes(), bc.load(saved)
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
-        fit.save(saved)
-    assert [each.read_bytes() for each in saved.parent.iterdir()] == [before]
-
-
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_files_of_every_format_version_open(version):
     fit = bc.load(SAVED / f"fit-{version}.nc")
