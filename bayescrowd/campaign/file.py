@@ -2,13 +2,15 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from bayescrowd.storage.atomic import CAMPAIGN_APPLICATION_ID
+
 FORMAT_VERSION = 2
-APPLICATION_ID = int.from_bytes(b"BCrd")
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS, RETRY_SECONDS = 120, 0.005
 
 # Names and settings are JSON, which keeps their types. A label is a rating or a class's position.
 # Times are seconds since 1970. `revision` changes with the settings and the members.
@@ -38,13 +40,8 @@ class CampaignFile:
         """Whether nothing is there, or only what a start that was cut short leaves."""
         if not self.path.exists():
             return True
-        with self._connection("BEGIN") as connection:
-            return self._holds_nothing(connection)
-
-    def _holds_nothing(self, connection: sqlite3.Connection) -> bool:
-        # Reading first rolls back what a killed process left half written.
-        connection.execute("PRAGMA schema_version")
-        return not self.path.stat().st_size
+        with self._connection("BEGIN"):
+            return not self.path.stat().st_size
 
     @contextmanager
     def creating(self) -> Iterator[sqlite3.Connection | None]:
@@ -54,10 +51,10 @@ class CampaignFile:
                 f"There is no folder {self.path.parent}. Make it, or choose another."
             )
         with self._connection("BEGIN IMMEDIATE", mode="rwc") as connection:
-            if not self._holds_nothing(connection):
+            if self.path.stat().st_size:
                 yield None
                 return
-            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA application_id = {CAMPAIGN_APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             for table in _TABLES:
                 connection.execute(f"CREATE TABLE {table}")
@@ -95,7 +92,7 @@ class CampaignFile:
         )
 
     def _check_format(self, connection: sqlite3.Connection) -> None:
-        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != CAMPAIGN_APPLICATION_ID:
             raise self._foreign()
         (found,) = connection.execute("PRAGMA user_version").fetchone()
         if found > FORMAT_VERSION:
@@ -108,14 +105,18 @@ class CampaignFile:
     def _connection(self, begin: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         address = f"{self.path.as_uri()}?mode={mode}"
         try:
-            connection = sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)
+            connection = sqlite3.connect(address, timeout=0, isolation_level=None, uri=True)
             # Closing rolls back whatever has not been committed.
             with closing(connection):
                 # A commit deletes the journal, and EXTRA waits until the folder shows that.
-                connection.execute("PRAGMA synchronous = EXTRA")
-                connection.execute(begin)
+                _when_unlocked(connection, "PRAGMA synchronous = EXTRA")
+                # On macOS, a plain fsync leaves the data in the drive's cache.
+                _when_unlocked(connection, "PRAGMA fullfsync = ON")
+                _when_unlocked(connection, begin)
+                # This takes a reader's lock, and rolls back what a killed process half wrote.
+                _when_unlocked(connection, "PRAGMA schema_version")
                 yield connection
-                connection.execute("COMMIT")
+                _when_unlocked(connection, "COMMIT")
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
 
@@ -134,3 +135,16 @@ class CampaignFile:
             f"Could not use {self.path} ({error}). Nothing was changed. Check that the file and "
             "its folder can be written to, and that the disk has room."
         )
+
+
+def _when_unlocked(connection: sqlite3.Connection, statement: str) -> None:
+    """Wait for a lock in Python, since Ctrl-C cannot end SQLite's own wait."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(RETRY_SECONDS)

@@ -55,9 +55,9 @@ def _refuse_input(target: Path, read: list[Path], said: str) -> None:
 
 def _require_writable(target: Path, said: str) -> None:
     from bayescrowd.io import excel
+    from bayescrowd.storage.atomic import require_replaceable
 
-    if target.exists() and not target.is_file():
-        raise OSError(f"{said} is a folder or a device. Give the name of a file.")
+    require_replaceable(target, said)
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(f"{said} is read-only. Choose another name.")
     _require_open_folder(target.parent, said)

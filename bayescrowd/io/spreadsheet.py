@@ -24,7 +24,7 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     table
         Such as ``fit.consensus``. Its index is written too, if it has a name.
     path
-        A file that is there already is replaced.
+        A file that is there already is replaced, unless it is a campaign.
 
     Notes
     -----

@@ -1,13 +1,18 @@
 """Figures that pyplot does not know of, and users' names drawn as plain text."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from io import BytesIO
 from math import ceil
+from pathlib import Path
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+
+from bayescrowd.storage.atomic import replacing, require_replaceable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
@@ -18,7 +23,21 @@ LONGEST_NAME = 60
 
 
 class Picture(Figure):
-    """A figure that a notebook can show before pyplot has been imported."""
+    """A figure that is saved as our other files are, and that a notebook shows without pyplot."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """As Matplotlib's, but a file is written whole or not at all, and never over a campaign."""
+        if not isinstance(fname, str | os.PathLike):
+            return super().savefig(fname, **options)
+        if not (kind := options.pop("format", None) or Path(fname).suffix[1:]):
+            kind = self.canvas.get_default_filetype()
+            fname = f"{os.fspath(fname).rstrip('.')}.{kind}"
+        if kind == "pgf" or (kind == "svg" and not rcParams["svg.image_inline"]):
+            # These put their images in files of their own, and refer to them by path.
+            require_replaceable(Path(fname).resolve(), str(fname))
+            return super().savefig(fname, format=kind, **options)
+        with replacing(fname) as scratch:
+            super().savefig(scratch, format=kind, **options)
 
     def _repr_png_(self) -> bytes:
         png = BytesIO()

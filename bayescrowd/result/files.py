@@ -18,7 +18,8 @@ def save(result: Fit | xr.Dataset, path: str | os.PathLike[str]) -> None:
     result
         A `Fit`, or the Dataset that `replay` returns.
     path
-        By custom it ends in ``.nc``. A file that is there already is replaced.
+        By custom it ends in ``.nc``. A file that is there already is replaced, unless it is a
+        campaign.
     """
     if isinstance(result, Fit):
         result.save(path)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -39,7 +40,10 @@ def write_groups(groups: Groups, content: str, path: str | os.PathLike[str]) -> 
     }
     tree = xr.DataTree.from_dict(stored)
     with replacing(path) as scratch:
-        tree.to_netcdf(scratch, engine="h5netcdf")
+        # Through memory, since HDF5 crashes the process if a write to its file fails.
+        # So does Python 3.12 on collecting xarray's own buffer, if a traceback still views it.
+        tree.to_netcdf(buffer := BytesIO(), engine="h5netcdf")
+        scratch.write_bytes(buffer.getvalue())
 
 
 def read_groups(path: str | os.PathLike[str]) -> tuple[Groups, str, int]:

@@ -1,7 +1,9 @@
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date
@@ -10,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import bayescrowd as bc
-from bayescrowd.campaign.file import FORMAT_VERSION
+from bayescrowd.campaign.file import FORMAT_VERSION, CampaignFile
 
 # It waits for a line before it starts, and prints each pair only after `tell` has returned.
 COLLECTOR = """
@@ -160,6 +162,44 @@ def test_a_lock_that_is_never_let_go_is_reported(start, path, monkeypatch):
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(TimeoutError, match="locked"):
             campaign.tell(0, "a1", "cat")
+
+
+LOCKS = {
+    "writer": ["BEGIN IMMEDIATE"],
+    "committer": ["BEGIN EXCLUSIVE"],
+    "reader": ["BEGIN", "SELECT * FROM state"],
+}
+
+
+@pytest.mark.parametrize("holder", LOCKS)
+def test_ctrl_c_ends_the_wait_for_a_lock_and_stores_nothing(start, path, holder):
+    campaign, heard = start(), threading.Event()
+
+    def interrupt_and_then_unlock():
+        signal.raise_signal(signal.SIGINT)
+        was_heard_while_locked = heard.wait(10)
+        other.rollback()
+        return was_heard_while_locked
+
+    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+        for statement in LOCKS[holder]:
+            other.execute(statement)
+        with ThreadPoolExecutor(1) as thread:
+            outcome = thread.submit(lambda: heard.wait(0.2) or interrupt_and_then_unlock())
+            with pytest.raises(KeyboardInterrupt):
+                campaign.tell(0, "a1", "cat")
+            heard.set()
+    assert outcome.result()
+    assert held(path) == []
+    campaign.tell(0, "a1", "cat")
+    assert held(path) == ["0 a1\n"]
+
+
+def test_a_commit_waits_for_the_drive_itself(start, path):
+    start()
+    with CampaignFile(path).transaction(write=True) as connection:
+        assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)
+        assert connection.execute("PRAGMA synchronous").fetchone() == (3,)
 
 
 @pytest.mark.filterwarnings("ignore:Every label is the same")

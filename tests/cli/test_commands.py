@@ -197,3 +197,18 @@ def test_the_default_for_ratings_has_its_link_however_it_is_fitted(run):
     assert_frame_equal(bc.load("fit.nc").consensus, expected, check_index_type=False)
     assert "with a link" in run("suggest fit.nc").stderr
     assert "with a link" not in run(f"{line} --model mcbs").stderr
+
+
+@pytest.mark.parametrize("name", ["next.csv", "next.tsv", "next.xlsx"])
+def test_requests_come_back_with_the_same_ids_and_hold_no_formula(run, name):
+    Path("first.csv").write_text("item,annotator,label\n-x,@bob,no\n=y,+al,yes\n")
+    run(f"suggest first.csv --model majority-vote -n 2 -o {name}")
+    if name.endswith("xlsx"):
+        pd.read_excel(name).assign(label="yes").to_parquet(name := "next.parquet")
+    else:
+        mark = "," if name.endswith("csv") else "\t"
+        requests = pd.read_csv(name, sep=mark)
+        assert set(requests["item"]) | set(requests["annotator"]) == {"'-x", "'=y", "'@bob", "'+al"}
+        requests.assign(label="yes").to_csv(name, sep=mark, index=False)
+    both = bc.read(["first.csv", name])
+    assert (len(both), {*both.items}, {*both.annotators}) == (4, {"-x", "=y"}, {"@bob", "+al"})

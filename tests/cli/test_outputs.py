@@ -75,3 +75,19 @@ def test_a_downloaded_file_is_never_overwritten(refused, monkeypatch, command):
 )
 def test_a_bad_output_is_refused_first(refused, line, reason):
     assert reason in refused(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "aggregate labels.csv -o job.csv",
+        "aggregate labels.csv --out-annotators job.csv",
+        "aggregate labels.csv --save job.nc",
+        "aggregate labels.csv --report job.html",
+        "suggest labels.csv -o job.csv",
+        "replay labels.csv --save job.nc",
+    ],
+)
+def test_a_campaign_is_refused_first(refused, line):
+    bc.Campaign(line.split()[-1], [1], ["a"], ["no", "yes"], model=bc.MajorityVote())
+    assert "is a campaign" in refused(line)
