@@ -31,7 +31,7 @@ def run_nuts(
     def start(chain_seed: int) -> np.ndarray:
         return np.random.default_rng(chain_seed).normal(position, START_NOISE)
 
-    tree = nutpie.sample(
+    sampler = nutpie.sample(
         replace(compiled, initial_point_func=start),
         draws=draws,
         tune=tune,
@@ -40,10 +40,13 @@ def run_nuts(
         target_accept=target_accept,
         save_warmup=False,
         progress_bar=progress,
+        # Its own wait takes Ctrl-C for a request to return the draws so far.
+        blocking=False,
     )
-    # On Ctrl-C, nutpie returns what it has, with the rest missing or empty.
-    drawn = tree["posterior"].to_dataset()[names]
-    if drawn.sizes.get("draw") != draws or drawn[names[0]].isnull().any():
-        raise KeyboardInterrupt
-    tree["posterior"] = drawn
+    try:
+        tree = sampler.wait()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+    tree["posterior"] = tree["posterior"].to_dataset()[names]
     return tree
