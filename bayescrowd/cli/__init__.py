@@ -10,10 +10,12 @@ from bayescrowd.cli.commands.replay import replay
 from bayescrowd.cli.commands.suggest import suggest
 from bayescrowd.cli.error_lines import ReportingGroup
 from bayescrowd.cli.groups import with_groups
+from bayescrowd.cli.terminal import open_closed_streams
 
 app = typer.Typer(
     name="bayescrowd",
     cls=ReportingGroup,
+    callback=open_closed_streams,
     help="Bayesian consensus from noisy crowd labels, and which label to buy next.",
     epilog="Try it on simulated labels: bayescrowd aggregate example",
     add_completion=False,

@@ -1,5 +1,6 @@
 """Tables for people, CSV for pipes, and notes on standard error."""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from rich.text import Text
 import bayescrowd as bc
 from bayescrowd.cli.columns import Column, columns_of
 from bayescrowd.inert import inert
+from bayescrowd.progress import standard_error
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +73,16 @@ class Terminal:
 
 def tell(text: str) -> None:
     """Write to standard error."""
-    print(inert(text), file=sys.stderr, flush=True)
+    standard_error.write(f"{inert(text)}\n")
+
+
+def open_closed_streams() -> None:
+    """Give each closed stream the null device, or the next file to open would take its place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            null = Path(os.devnull).open(mode, errors="replace")  # noqa: SIM115
+            os.set_inheritable(null.fileno(), True)
+            setattr(sys, name, null)
 
 
 def _print_csv(table: "pd.DataFrame") -> None:

@@ -75,3 +75,14 @@ def test_the_installed_command_ends_quietly_on_a_closed_pipe(data):
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, "")
     assert Path("people.csv").exists()
+
+
+@pytest.mark.parametrize("redirection", ["2>&- >&- <&-", "2>&1"])
+def test_the_output_is_written_though_nobody_reads_standard_error(data, redirection):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = f'"$0" -m bayescrowd aggregate labels.csv {VOTE} -o out.csv {redirection}'
+    done = subprocess.run(["sh", "-c", line, sys.executable], stdout=writer)
+    os.close(writer)
+    assert done.returncode == 0
+    assert len(Path("out.csv").read_text().splitlines()) == 1 + len(data.items)
