@@ -1,22 +1,17 @@
-"""List, download and load the data sets of the catalogue."""
+"""List and load the data sets of the catalogue."""
 
 import os
 import tomllib
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-from tqdm import TqdmWarning
 
 from bayescrowd.annotations import Annotations
+from bayescrowd.datasets.download import cache_folder, fetch
 from bayescrowd.datasets.layouts import LAYOUTS
-
-# In a notebook, pooch's import asks for ipywidgets, for a bar that is never shown.
-with warnings.catch_warnings(action="ignore", category=TqdmWarning):
-    import pooch
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries data/ inside the package; a checkout has it beside the package.
@@ -44,7 +39,7 @@ def catalogue() -> pd.DataFrame:
 
 def folder() -> Path:
     """Where the files are kept: the folder that BAYESCROWD_DATA names, or the user's cache."""
-    return Path(os.environ.get("BAYESCROWD_DATA") or pooch.os_cache("bayescrowd")).expanduser()
+    return Path(os.environ.get("BAYESCROWD_DATA") or cache_folder()).expanduser()
 
 
 def load(
@@ -68,7 +63,8 @@ def load(
     if name not in _entries():
         raise ValueError(f"There is no data set {name!r}. Choose from {', '.join(names())}.")
     entry = _entries()[name]
-    frame, keywords = LAYOUTS[entry["layout"]](*map(_fetch, entry["files"]))
+    files = [fetch(file["url"], file["sha256"], folder() / file["name"]) for file in entry["files"]]
+    frame, keywords = LAYOUTS[entry["layout"]](*files)
     if entry["kind"] == "categories":
         keywords["classes"] = sorted(frame["label"].unique())
     return Annotations(
@@ -83,24 +79,3 @@ def example(kind: Literal["categories", "ratings"] = "categories") -> Annotation
     frame = pd.read_csv(BUNDLED / f"simulated-{kind}.csv")
     scale = (0, 100) if kind == "ratings" else None
     return Annotations(frame, gold="gold", scale=scale, credit="simulated")
-
-
-def _fetch(file: Mapping[str, str]) -> Path:
-    path = folder() / file["name"]
-    if path.exists():
-        # Pooch would replace a file that differs, and this one may be the user's own.
-        if pooch.file_hash(path) != file["sha256"]:
-            raise ValueError(
-                f"{path} is not the published file: its checksum differs. Move it away, and it "
-                f"will be downloaded again from {file['url']}."
-            )
-        return path
-    try:
-        pooch.retrieve(file["url"], file["sha256"], path.name, path.parent)
-    except OSError as error:
-        raise OSError(
-            f"Could not download {path.name} from {file['url']} ({type(error).__name__}). "
-            f"Fetch it another way and save it as {path.name} in {path.parent}, or set "
-            "BAYESCROWD_DATA to a folder that has it."
-        ) from error
-    return path
