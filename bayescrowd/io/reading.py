@@ -18,6 +18,7 @@ from bayescrowd.core.ids import as_index
 from bayescrowd.errors import Message, require_whole
 from bayescrowd.io.formats import SUFFIXES, open_table
 from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
+from bayescrowd.io.formats.non_tables import naming_non_tables
 from bayescrowd.io.gold import read_gold
 from bayescrowd.io.guesses import check_long
 from bayescrowd.io.ids import ids_like, matched, refuse_rounded, typed_ids
@@ -159,6 +160,7 @@ def read(
         return Annotations(frame, **keywords, **passed_on)
 
     own: dict[str, pd.Series] = {}
+    files: dict[str, Path] = {}
     if isinstance(path, pd.DataFrame):
         frame = with_index_as_columns(path) if request.item != [] else path
         frame = frame.set_axis(flat_index(frame.index))
@@ -174,9 +176,11 @@ def read(
             return build(frame, items=items, annotators=annotators, **{"gold": truth} | columns)
     else:
         files = _files(path, [gold_file, *side_files])
-        tables = [open_table(file, source, request) for source, file in files.items()]
+        with naming_non_tables(files):
+            tables = [open_table(file, source, request) for source, file in files.items()]
 
-    answers = answers_in(tables, request)
+    with naming_non_tables(files):
+        answers = answers_in(tables, request)
     class_names = None if classes is None else [cell_text(name) for name in classes]
     notation = Notation(
         classes=class_names,

@@ -15,7 +15,7 @@ from bayescrowd.io.table import Table
 _JSON = (".json", ".jsonl", ".ndjson")
 _WORKBOOK = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".gz", ".bz2", ".xz", ".nc", ".db", ".pkl")
+UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".gz", ".bz2", ".xz", ".nc", ".db", ".pkl")
 SUFFIXES = (".csv", ".tsv", *_JSON, *_WORKBOOK, *_PARQUET)
 
 
@@ -23,7 +23,7 @@ def open_table(path: Path, source: str, request: Request) -> Table:
     """Read a file in the format that its suffix names. Any other suffix is taken for CSV."""
     suffix = path.suffix.lower()
     try:
-        if suffix in _UNREAD:
+        if suffix in UNREAD:
             raise ValueError(
                 f"Labels are not read from {suffix} files. Unpack it, or save it as CSV, xlsx, "
                 "Parquet or JSON."
