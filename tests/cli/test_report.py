@@ -1,10 +1,14 @@
+from base64 import b64decode
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree.ElementTree import fromstring
 
 import pandas as pd
 
 import bayescrowd as bc
 from bayescrowd.cli import html_report as report
+
+PNG, SVG = "data:image/png;base64,", "data:image/svg+xml;base64,"
 
 
 class Page(HTMLParser):
@@ -29,7 +33,11 @@ def test_the_report_stands_alone_and_keeps_text_as_text(run):
     page = Page("r.html")
     assert not {"script", "iframe", "b", "i", "link"} & set(page.tags)
     assert {item, person, label, "Consensus of <i>.csv", "Diagnostics"} <= set(page.texts)
-    assert all(address.startswith(("#", "data:image/png")) for address in page.addresses)
+    assert all(address.startswith(("#", PNG, SVG)) for address in page.addresses)
+    drawn = [fromstring(b64decode(each[len(SVG) :])) for each in page.addresses if SVG in each]
+    assert label in {text for picture in drawn for text in picture.itertext()}
+    tags = {part.tag.partition("}")[2] for picture in drawn for part in picture.iter()}
+    assert not {"script", "iframe", "b", "foreignObject"} & tags
     assert page.tags.count("img") == 5
     assert f"{bc.evaluate(bc.IBCC().fit(bc.read('<i>.csv')))['log_loss']:.3f}" in page.texts
 
