@@ -97,7 +97,7 @@ def test_an_experiment_from_start_to_download(visit, small, monkeypatch, wait_un
         curves = pd.read_csv(download.value.path())
         assert curves.groupby("strategy")["labels"].max().tolist() == [70, 70, 70]
 
-        page.get_by_label("Look into").select_option("CBCC, entropy + best")
+        page.get_by_label("Look into").select_option("CBCC, discounted-entropy + informative")
         page.get_by_text("Communities", exact=True).click()
         expect(picture(page, "Communities")).to_be_visible()
 
@@ -138,7 +138,6 @@ def test_a_fit_with_awkward_names_and_bad_uploads(visit, small, tmp_path):
 
         upload(f"{MARKUP}.csv", b"item,annotator,label\ni1,a1,caf\xe9\ni1,a2,tea\n")
         expect(page.get_by_role("alert")).to_contain_text(f"{MARKUP}.csv: Line 2 is not")
-        page.get_by_text("How to read the file").click()
         page.get_by_label("encoding").fill("cp1252")
         page.keyboard.press("Enter")
         expect(page.get_by_text("2 labels of 1 item")).to_be_visible()

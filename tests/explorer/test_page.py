@@ -46,7 +46,11 @@ def test_ratings_get_their_own_models_and_views(settle):
     page.plan.item.value = "O-CBS+"
     assert page.plan.annotator.disabled
     page.plan.add.clicks += 1
-    names = ["MCBS, variance + best", "Mean, random + random", "MCBS, O-CBS+"]
+    names = [
+        "RatingFactors, discounted-variance + in-turn",
+        "Mean, random + random",
+        "RatingFactors, O-CBS+",
+    ]
     assert [each.name for each in page.plan.entries] == names
     page.plan.start.value, page.plan.budget.value, page.race.hurry.value = 0, 6, True
     page.race.start.clicks += 1
@@ -83,7 +87,7 @@ def test_many_whole_numbers_are_first_read_as_ratings(settle):
     page.source.chooser.file = sent(f"item,annotator,label\n{rows}")
     settle(page)
     assert page.source.kind.visible
-    assert page.plan.model.value == "MCBS"
+    assert page.plan.model.value == "RatingFactors"
     page.source.kind.value = "categories"
     assert "IBCC" in page.plan.model.options
 
