@@ -51,6 +51,8 @@ from .models.raykar import Raykar as Raykar
 from .models.votes import MajorityVote as MajorityVote
 from .models.votes import VoteDistribution as VoteDistribution
 from .recommended import aggregate as aggregate
+from .reporting.page import Report as Report
+from .reporting.page import report as report
 from .result import Fit as Fit
 from .result.files import load as load
 from .result.files import save as save

@@ -12,7 +12,7 @@ PACKAGE = Path(bayescrowd.__file__).parent
 LAYERS = [
     {"__main__", "demo"},
     {"cli"},
-    {"explorer"},
+    {"explorer", "reporting"},
     {"plots", "testing"},
     {"experiments", "campaign", "built_in"},
     {"workflow", "active", "recommended"},
@@ -26,7 +26,7 @@ LAYERS = [
     {"graphs", "kernels"},
     {"core"},
     {"html"},
-    {"errors", "progress", "inert"},
+    {"errors", "progress", "inert", "abbreviation", "columns"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 

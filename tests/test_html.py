@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from bayescrowd import html
-from bayescrowd.cli import html_report
+from bayescrowd.reporting import sections
 
 TEXT = "<q>&amp;\x1b\u202e"
 FRAME = pd.DataFrame({TEXT: [TEXT]}, index=[TEXT])
@@ -15,6 +15,8 @@ PARTS = {
     "problem": lambda: html.problem(ValueError(TEXT)),
     "table": lambda: html.table([(TEXT, [TEXT], False)] * 2, ["red"]),
     "picture": lambda: html.picture(Figure((1, 1)), TEXT),
+    "advice": lambda: html.render("advice", TEXT, TEXT, [TEXT], [TEXT], 3),
+    "terms": lambda: html.render("terms", {TEXT: TEXT}),
     "heading": lambda: html.render("heading", TEXT),
     "fit": lambda: html.render("fit", [TEXT, TEXT], {"consensus": FRAME}),
     "verdict": lambda: html.render("verdict", TEXT, FRAME, [TEXT]),
@@ -42,7 +44,7 @@ def test_the_report_may_load_nothing():
 def test_numbers_align_right_and_ids_are_unchanged():
     frame = pd.DataFrame({"item": [2**63 - 1], "label": [" a  b"], "sd": [0.12345]})
     row = '<td>9223372036854775807</td><td> a  b</td><td class="number">0.123</td>'
-    assert row in html_report._table(frame)
+    assert row in sections.table(frame, {})
 
 
 def test_jinja_is_imported_only_for_html():

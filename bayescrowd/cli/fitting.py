@@ -60,11 +60,3 @@ class Fitting:
 def headline(fit: "bc.Fit") -> str:
     """The model, and how it was fitted."""
     return repr(fit).partition("\n")[0]
-
-
-def scores(fit: "bc.Fit") -> "pd.Series | None":
-    """The metrics of `evaluate`, if there is gold that the model was not given."""
-    gold = fit.data.gold
-    if gold is None or gold.index.isin(fit.data.items[fit.problem.is_known]).all():
-        return None
-    return bc.evaluate(fit)

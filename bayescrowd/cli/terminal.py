@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 import bayescrowd as bc
-from bayescrowd.cli.columns import Column, columns_of
+from bayescrowd.columns import Column, columns_of
 from bayescrowd.inert import inert
 from bayescrowd.progress import standard_error
 

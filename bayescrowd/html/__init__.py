@@ -1,11 +1,11 @@
 """HTML for reports, notebooks and the explorer. Whatever it is given stays text."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
+from bayescrowd.abbreviation import abbreviated as abbreviated
+from bayescrowd.html.fields import for_form as for_form
 from bayescrowd.inert import inert
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def table(columns: Sequence[tuple[str, list[str], bool]], colours: Sequence[str]
 
 
 def picture(figure: "Figure", description: str, dpi: int = 130) -> str:
-    """A figure, inside the page. As pixels, its size does not grow with the data."""
-    png = BytesIO()
-    figure.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
+    """A figure, inside the page."""
+    from bayescrowd.html.pictures import data_address
+
     width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
-    return render("picture", b64encode(png.getvalue()).decode(), width, description)
+    return render("picture", data_address(figure, dpi), width, description)

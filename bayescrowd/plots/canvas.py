@@ -11,7 +11,10 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
+from bayescrowd.abbreviation import abbreviated
+from bayescrowd.plots.fonts import add_fallbacks
 from bayescrowd.storage.atomic import replacing, require_replaceable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -39,6 +42,10 @@ class Picture(Figure):
         with replacing(fname) as scratch:
             super().savefig(scratch, format=kind, **options)
 
+    def draw(self, renderer: Any) -> None:
+        add_fallbacks(self)
+        super().draw(renderer)
+
     def _repr_png_(self) -> bytes:
         png = BytesIO()
         self.savefig(png, format="png")
@@ -62,22 +69,22 @@ def colour(position: int) -> str:
     return COLOURS[position % len(COLOURS)]
 
 
-def shown(name: object) -> str:
-    """A name on one line. A very long one loses its middle, since ids differ at their ends."""
-    text, half = " ".join(str(name).splitlines()), LONGEST_NAME // 2
-    return text if len(text) <= LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+def shown(name: object, among: Iterable[object] = ()) -> str:
+    """A name on one line. A very long one keeps what tells it from the others."""
+    others = among if len(str(name)) > LONGEST_NAME else ()
+    return abbreviated([name, *others], LONGEST_NAME)[0]
 
 
 def room(names: Iterable[object]) -> float:
     """The inches that the longest of these names needs."""
-    return 0.08 * max((len(shown(name)) for name in names), default=0)
+    return 0.08 * max(map(cell_len, abbreviated(names, LONGEST_NAME)), default=0)
 
 
 def name_ticks(axis: Axis, names: Collection[object], fitting: float = float("inf")) -> None:
     """Put names at 0, 1, 2, ... They are slanted if they need more than `fitting` inches."""
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     style = slant if room(names) > fitting else {}
-    axis.set_ticks(range(len(names)), [shown(name) for name in names], **LITERAL, **style)
+    axis.set_ticks(range(len(names)), abbreviated(names, LONGEST_NAME), **LITERAL, **style)
 
 
 def name_rows(axes: Axes, names: Collection[object]) -> None:
@@ -108,7 +115,7 @@ def caption(figure: Figure, text: str) -> None:
 def legend(figure: Figure, handles: Sequence[Any], names: Collection[object]) -> None:
     """Add a key on the right, widening the figure for it."""
     figure.set_figwidth(figure.get_figwidth() + room(names) + 0.6)
-    labels = [shown(name) for name in names]
+    labels = abbreviated(names, LONGEST_NAME)
     key = figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=9)
     for text in key.get_texts():
         text.set(**LITERAL)

@@ -116,7 +116,7 @@ def _detail(cells: xr.Dataset) -> Figure:
         figure, axes = canvas.panels(len(kept), 4, max(3, canvas.room(names) + 1.5), 2.9)
         for at, name, panel in zip(kept, names, axes, strict=True):
             _draw(panel, cells.isel({"class": at}))
-            canvas.title(panel, f"Class {canvas.shown(name)}")
+            canvas.title(panel, f"Class {canvas.shown(name, names)}")
     else:
         figure, (panel,) = canvas.panels(1, 1, 6, 4)
         _draw(panel, cells)

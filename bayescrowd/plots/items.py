@@ -54,7 +54,7 @@ def item(fit: Fit, item: Any) -> Figure:
         for name, (dims, values) in fit.belief.extras.items()
         if dims == ("item",)
     ]
-    heading = f"Item {canvas.shown(item)}\n{', '.join(facts)}"
+    heading = f"Item {canvas.shown(item, problem.items)}\n{', '.join(facts)}"
     figure.suptitle(heading, fontsize=11, **canvas.LITERAL)
     return figure
 

@@ -58,7 +58,8 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
         facts = counted(int(rows.sum()), "label")
         if np.isfinite(accuracy := table["accuracy"].iloc[who]):
             facts += f", accuracy {accuracy:.0%}"
-        canvas.title(panel, f"Annotator {canvas.shown(problem.annotators[who])}\n{facts}")
+        name = canvas.shown(problem.annotators[who], problem.annotators)
+        canvas.title(panel, f"Annotator {name}\n{facts}")
     is_counted = belief.confusion is None or is_recounted
     source = "counted against the consensus" if is_counted else _source(ends)
     canvas.caption(figure, f"Per cent of each row{_scope(fit)}, {source}.")

@@ -54,7 +54,8 @@ def response(fit: Fit, annotators: Any = None) -> Figure:
         opacity = np.clip(8 / np.sqrt(rows.sum() + 1), 0.15, 0.8)
         panel.scatter(*dots, s=16, color=canvas.BLUE, alpha=opacity, linewidths=0)
         panel.set(xlim=truths[[0, -1]], ylim=ratings[[0, -1]], xlabel="truth", ylabel="rating")
-        canvas.title(panel, f"Annotator {canvas.shown(problem.annotators[who])}\n{facts}")
+        name = canvas.shown(problem.annotators[who], problem.annotators)
+        canvas.title(panel, f"Annotator {name}\n{facts}")
     canvas.caption(figure, "Dots: ratings against the consensus. Dashed: no error.")
     return figure
 

@@ -31,6 +31,14 @@ def evaluate(fit: Fit, gold: Truth | None = None) -> pd.Series:
     )
 
 
+def evaluate_if_possible(fit: Fit) -> pd.Series | None:
+    """The metrics of `evaluate`, if there is gold that the model was not given."""
+    gold = fit.data.gold
+    if gold is None or gold.index.isin(fit.data.items[fit.problem.is_known]).all():
+        return None
+    return evaluate(fit)
+
+
 def scored_items(
     data: Annotations, known: pd.Series | None, gold: Truth | None = None
 ) -> tuple[np.ndarray, np.ndarray]:

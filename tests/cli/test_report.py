@@ -6,7 +6,7 @@ from xml.etree.ElementTree import fromstring
 import pandas as pd
 
 import bayescrowd as bc
-from bayescrowd.cli import html_report as report
+from bayescrowd.reporting import sections as report
 
 PNG, SVG = "data:image/png;base64,", "data:image/svg+xml;base64,"
 

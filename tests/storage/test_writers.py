@@ -25,6 +25,7 @@ WRITERS = {
     "table.csv": lambda fit, path: bc.write_table(fit.consensus, path),
     "table.xlsx": lambda fit, path: bc.write_table(fit.consensus, path),
     "grid.run": lambda _, path: RunStore(path.parent).put(path.stem, Curve(STEPS, {}, {})),
+    "report.html": lambda _, path: bc.Report("Long " * 1000, {}).save(path),
     "picture.png": lambda fit, path: bc.plots.item(fit, fit.data.items[0]).savefig(path),
 }
 

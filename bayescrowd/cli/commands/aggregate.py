@@ -8,8 +8,8 @@ import typer
 
 import bayescrowd as bc
 from bayescrowd.cli.choices import model_named
-from bayescrowd.cli.fitting import Fitting, OneModel, headline, scores
-from bayescrowd.cli.html_report import write_report
+from bayescrowd.cli.error_lines import for_command_line
+from bayescrowd.cli.fitting import Fitting, OneModel, headline
 from bayescrowd.cli.outputs import PAGE, SAVED, TABLE, check_outputs
 from bayescrowd.cli.reading import Reading
 from bayescrowd.cli.sources import LABELS_HELP, input_paths, labels_from
@@ -34,6 +34,8 @@ def aggregate(
     reading: Reading,
 ) -> None:
     """Reach a consensus on each item, and rate the annotators."""
+    from bayescrowd.workflow.metrics import evaluate_if_possible
+
     outputs = {
         "--out": (out, TABLE),
         "--out-annotators": (out_annotators, TABLE),
@@ -47,7 +49,7 @@ def aggregate(
     terminal.note(repr(data))
     fit = fitting.fit(chosen, data, known, not terminal.quiet)
     terminal.note(headline(fit))
-    if (metrics := scores(fit)) is not None:
+    if (metrics := evaluate_if_possible(fit)) is not None:
         terminal.note("  against gold: " + ", ".join(f"{n} {v:.3f}" for n, v in metrics.items()))
 
     # Files come first, so that a closed pipe loses none.
@@ -60,7 +62,8 @@ def aggregate(
     if report:
         terminal.note("Writing the report")
         others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-        write_report(fit, f"Consensus of {Path(sources[0]).absolute().name}{others}", report)
+        title = f"Consensus of {Path(sources[0]).absolute().name}{others}"
+        bc.report(fit, title, wording=for_command_line).save(report)
     if not out:
         terminal.show(fit.consensus, "Consensus", ROWS_SHOWN)
     if terminal.is_for_people and not out_annotators:

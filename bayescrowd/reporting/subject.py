@@ -1,0 +1,23 @@
+"""What several sections say of a fit, worked out once."""
+
+import warnings
+from collections.abc import Callable
+
+from bayescrowd.result import Fit
+from bayescrowd.workflow.diagnostics import diagnose
+from bayescrowd.workflow.metrics import evaluate_if_possible
+from bayescrowd.workflow.reports import annotator_report, item_report
+
+
+class Subject:
+    """A fit with its tables. `worded` puts a message in the reader's terms."""
+
+    def __init__(self, fit: Fit, worded: Callable[[object], str]) -> None:
+        self.fit, self.worded = fit, worded
+        self.diagnosis, self.scores = diagnose(fit), evaluate_if_possible(fit)
+        self.items = item_report(fit)
+        self.disputed = self.items[self.items.get("disputed", [False] * len(self.items))]
+        with warnings.catch_warnings():
+            # The empty columns are left out instead.
+            warnings.filterwarnings("ignore", "This fit has no draws")
+            self.people = annotator_report(fit).dropna(axis="columns", how="all")
