@@ -11,6 +11,7 @@ from .active.strategies import Strategy as Strategy
 from .active.suggestions import suggest as suggest
 from .annotations import Annotations as Annotations
 from .built_in import built_in_models as built_in_models
+from .built_in import built_in_rules as built_in_rules
 from .campaign.collection import Campaign as Campaign
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataWarning as DataWarning

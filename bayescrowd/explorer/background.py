@@ -24,6 +24,10 @@ class Background:
         self._waiting = work, then
         self.poll()
 
+    def abandon(self) -> None:
+        """Neither wait for the running job, nor hear its result."""
+        self._running = None
+
     def poll(self) -> None:
         """Hand over a finished job's result, and start the next."""
         if self._running and self._running[0].done():

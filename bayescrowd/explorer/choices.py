@@ -33,33 +33,22 @@ def models(kind: str, own: Mapping[str, Any]) -> dict[str, Any]:
     return {name: model for name, model in offered.items() if model.kind == kind}
 
 
-def _ranks_annotators(model: Any) -> bool:
-    return model.has_graph
-
-
 def pair_rules(model: Any) -> dict[str, Any]:
     """The strategies that choose the annotator as well as the item."""
-    if not _ranks_annotators(model):
+    if not model.has_graph:
         return {}
     for_ratings = {"O-CBS": bc.OCBS(), "O-CBS+": bc.OCBSPlus()} if model.kind == "ratings" else {}
     return {"information gain": bc.InformationGain(), **for_ratings}
 
 
 def item_rules(model: Any) -> list[str]:
-    """The item rules that suit a model."""
-    doubt = (
-        ["entropy", "discounted-entropy"]
-        if model.kind == "categories"
-        else ["variance", "discounted-variance"]
-    )
-    return [*doubt, "fewest", "random", *pair_rules(model)]
+    """The item rules that suit a model, the default first."""
+    return [*bc.built_in_rules(model)["item"], *pair_rules(model)]
 
 
 def annotator_rules(model: Any) -> list[str]:
-    """The annotator rules that suit a model."""
-    for_categories = ["max-diagonal"] if model.kind == "categories" else []
-    ranking = ["best", *for_categories, "suppressed"] if _ranks_annotators(model) else []
-    return [*ranking, "least-loaded", "random"]
+    """The annotator rules that suit a model, the default first."""
+    return bc.built_in_rules(model)["annotator"]
 
 
 def entry(name: str, model: Any, item: str, annotator: str) -> Entry:

@@ -12,13 +12,14 @@ from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.experiment import Standing
-from bayescrowd.explorer.listing import Listing
-from bayescrowd.explorer.markup import FILL
+from bayescrowd.explorer.keyboard import TabKeys
+from bayescrowd.explorer.listing import LONGEST_ID, Listing
+from bayescrowd.explorer.markup import COLOURS, FILL
 from bayescrowd.explorer.movement import Movement
 
 # Drawing competes with a running experiment for the interpreter.
 REDRAW_SECONDS = 1.5
-MOST_LABELS_LISTED = 200
+MOST_LABELS_LISTED = MOST_MEMBERS_LISTED = 200
 type Subject = bc.Fit | Standing
 
 
@@ -43,7 +44,7 @@ class Inspector:
             margin=(0, 10),
             **FILL,
         )
-        self.layout = markup.card(self.menu, self.tabs)
+        self.layout = markup.card(self.menu, self.tabs, TabKeys(height=0, margin=0))
         self.layout.visible = False
         self.menu.param.watch(lambda _: self._refresh(), "value")
         self.tabs.param.watch(lambda _: self._refresh(), "active")
@@ -122,6 +123,7 @@ def _item(subject: Subject, name: Any) -> tuple[str, str, Any]:
     frame = subject.bought if isinstance(subject, Standing) else fit.data.frame
     rows = frame[frame["item"] == name]
     labels = rows[["annotator", "label"]].astype(str)
+    labels["annotator"] = html.abbreviated(labels["annotator"], LONGEST_ID)
     for skill in fit.annotators.columns.intersection(["accuracy", "competence"]):
         labels[f"their {skill}"] = fit.annotators[skill].loc[rows["annotator"]].to_numpy()
     if isinstance(subject, Standing):
@@ -141,7 +143,19 @@ def _annotator(fit: bc.Fit, name: Any) -> str:
 
 def _communities(fit: bc.Fit) -> str:
     if "community" in fit.annotators:
-        return markup.picture(bc.plots.communities(fit), "Communities")
+        return markup.picture(bc.plots.communities(fit), "Communities") + _members(fit.annotators)
     remedy = "" if fit.data.classes is None else " A strategy with CBCC finds some."
     missing = html.note(f"This model has no communities.{remedy} Here is its whole crowd.")
     return missing + markup.picture(bc.plots.forest(fit), "Annotators in order")
+
+
+def _members(people: pd.DataFrame) -> str:
+    people = people.assign(short=html.abbreviated(people.index, LONGEST_ID))
+    parts = [html.note("Members, the busiest first:")]
+    busiest = people.sort_values("count", ascending=False, kind="stable")
+    for group, names in busiest.groupby("community")["short"]:
+        more = len(names) - MOST_MEMBERS_LISTED
+        listed = ", ".join(names.iloc[:MOST_MEMBERS_LISTED]) + f" and {more:,} more" * (more > 0)
+        key = markup.key([f"Community {group}"], [COLOURS[group % len(COLOURS)]])
+        parts.append(key + html.note(listed))
+    return "".join(parts)

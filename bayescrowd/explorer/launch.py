@@ -60,7 +60,7 @@ class Explorer:
     ) -> None:
         self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
         try:
-            from bayescrowd.explorer.server import listen
+            from bayescrowd.explorer.server import listen, stop
 
             server = listen(subject, models, address, port, path, _hosts(address))
         except Exception as error:
@@ -68,7 +68,7 @@ class Explorer:
             return
         started.set_result(f"http://{_hosts(address)[0]}:{server.port}{path}")
         await self._closing.wait()
-        await server.stop_async()
+        await stop(server)
 
     def close(self) -> None:
         """Stop the server and its experiments."""

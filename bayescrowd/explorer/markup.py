@@ -18,6 +18,8 @@ _STYLE = """
 :host { color: #1c2733; overflow-wrap: anywhere; }
 h2 { font-size: 15px; margin: 0; }
 p { margin: 0; line-height: 1.45; white-space: pre-line; }
+/* What is true only while there is a server. The heartbeat sets the variable. */
+:host(.live) .note { display: var(--while-connected, block); }
 .note { color: #566573; }
 .problem { background: #fdecea; border-left: 3px solid #c0392b; padding: 8px 10px; }
 .chip { display: inline-block; width: 14px; height: 4px; margin: 0 6px 3px 0; }
@@ -27,7 +29,7 @@ img { max-width: 100%; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { padding: 3px 8px; text-align: left; border-bottom: 1px solid #e6eaee; }
 th { color: #566573; font-weight: 500; }
-th, td { overflow-wrap: break-word; }
+th, td { overflow-wrap: break-word; max-width: 20em; }
 .number { text-align: right; }
 """
 

@@ -57,7 +57,13 @@ class Page:
             raise ValueError("Add at least one strategy.")
         if start is None or budget is None or seed is None:
             raise ValueError("Fill in the initial labels, the budget and the seed.")
-        self.race.subject = self.source.name.split(":")[0]
+        starting = self._data.frame["item"].value_counts().clip(upper=start).sum()
+        if budget < starting:
+            raise ValueError(
+                f"The budget counts every label, and this replay starts with {starting:,}. Raise "
+                f"“{plan.budget.label}”, or lower “{plan.start.label}”."
+            )
+        self.race.subject, self.race.colours = self.source.name.split(":")[0], plan.chart()
         return Experiment(self._data, plan.entries, start, budget, seed, least_seconds)
 
     def tick(self) -> None:

@@ -20,6 +20,10 @@ class Plan:
         self._own_models = own_models
         self._kind: str | None = None
         self.entries: list[choices.Entry] = []
+        self._colours: dict[str, str] = {}
+        self._charted: dict[str, str] = {}
+        self._suggested_budget: int | None = None
+        self._is_budget_typed = False
         self.model = pn.widgets.Select(label="Model", **FILL)
         self.item = pn.widgets.Select(label="Item rule", **FILL)
         self.annotator = pn.widgets.Select(label="Annotator rule", **FILL)
@@ -29,25 +33,38 @@ class Plan:
         self.seed = pn.widgets.IntInput(label="Seed", value=0, start=0, **FILL)
         self._listed = pn.Column(**FILL)
         self.model.param.watch(lambda _: self._offer_rules(), "value")
+        self.budget.param.watch(self._note_budget, "value")
         for rule in (self.item, self.annotator):
             rule.param.watch(lambda _: self._enable(), "value")
-        rules = pn.Row(self.item, self.annotator, **FILL)
+        menus = self.model, self.item, self.annotator
         self.layout = pn.Column(
-            markup.card(self._listed, self.model, rules, self.add, heading="Strategies"),
+            markup.card(self._listed, *menus, self.add, heading="Strategies"),
             markup.card(self.start, pn.Row(self.budget, self.seed, **FILL)),
             **FILL,
         )
 
     def suit(self, data: bc.Annotations) -> None:
         """Fit the plan to new labels. Strategies are kept while the kind of label is."""
-        self.budget.value = max(min(len(data), LABELS_AN_ITEM * len(data.items)), 1)
+        if not self._is_budget_typed:
+            self._suggested_budget = max(min(len(data), LABELS_AN_ITEM * len(data.items)), 1)
+            self.budget.value = self._suggested_budget
         if data.kind == self._kind:
             return
         self._kind, self._models = data.kind, choices.models(data.kind, self._own_models)
         first, *_, baseline = self._models
         self.model.param.update(options=list(self._models), value=first)
+        for rule in (self.item, self.annotator):
+            rule.value = rule.options[0]
         random = choices.entry(baseline, self._models[baseline], "random", "random")
         self._list(list({each.name: each for each in (self._built(), random)}.values()))
+
+    def chart(self) -> dict[str, str]:
+        """Each strategy's colour. Until the next call, it goes to another only if none is left."""
+        self._charted = self._colours
+        return self._charted
+
+    def _note_budget(self, event: Any) -> None:
+        self._is_budget_typed = event.new not in (None, self._suggested_budget)
 
     def _offer_rules(self) -> None:
         model = self._models[self.model.value]
@@ -78,6 +95,7 @@ class Plan:
 
     def _list(self, entries: list[choices.Entry]) -> None:
         self.entries = entries
+        self._colours = self._coloured([each.name for each in entries])
         self._listed[:] = [
             pn.Row(
                 markup.pane(markup.key([name], [colour]), align="center", margin=(0, 0, 0, 10)),
@@ -89,6 +107,15 @@ class Plan:
                 ),
                 **FILL,
             )
-            for (name, *_), colour in zip(entries, COLOURS, strict=False)
+            for name, colour in self._colours.items()
         ]
         self._enable()
+
+    def _coloured(self, names: list[str]) -> dict[str, str]:
+        colours = {name: self._colours[name] for name in names if name in self._colours}
+        for name in names:
+            free = [each for each in COLOURS if each not in colours.values()]
+            if name not in colours:
+                own = self._charted.get(name)
+                colours[name] = min(free, key=lambda c: (c != own, c in self._charted.values()))
+        return {name: colours[name] for name in names}

@@ -7,13 +7,15 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import panel as pn
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource, CustomJS, HoverTool
 
 import bayescrowd as bc
 from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.experiment import Experiment
 from bayescrowd.explorer.markup import COLOURS, FILL
+from bayescrowd.explorer.reading_options import LABELS
+from bayescrowd.explorer.tick_box import TickBox
 
 WATCHABLE_SECONDS = 15
 _WELCOME = (
@@ -30,6 +32,8 @@ class Race:
         self._begin = begin
         self.experiment: Experiment | None = None
         self.subject = ""
+        self.colours: dict[str, str] = {}
+        self._starts = 0
         self._drawn: object = None
         button = pn.widgets.Button
         self.start = button(
@@ -37,16 +41,20 @@ class Race:
         )
         self.pause = button(label="Pause", width=76, margin=(5, 0, 5, 10), on_click=self._pause)
         self.stop = button(label="Stop", width=76, margin=(5, 0, 5, 10), on_click=self._stop)
-        self.hurry = pn.widgets.Checkbox(label="Full speed", align="center")
+        self.hurry = TickBox(words="Full speed", align="center", margin=(5, 10))
         self.metric = pn.widgets.Select(width=140, margin=(5, 0, 5, 10))
         self.download = pn.widgets.FileDownload(
             callback=self._csv, filename="curves.csv", label="Download curves", width=125
         )
-        self.status = markup.pane(sizing_mode=None, styles={"flex": "1 1 150px"})
+        self.status = markup.pane(
+            sizing_mode=None, styles={"flex": "1 1 150px"}, css_classes=["live"]
+        )
         self.message, self._scores = markup.pane(html.note(_WELCOME)), markup.pane()
         self._plot = markup.chart(280, tools="ypan,box_zoom,reset")
-        self._sources = [ColumnDataSource({"labels": [], "value": []}) for _ in COLOURS]
-        for source, colour in zip(self._sources, COLOURS, strict=True):
+        # A drag ends the axis's own scaling, and only a reset in the browser brings that back.
+        self._plot.js_on_change("tags", CustomJS(code="cb_obj.reset.emit()"))
+        self._sources = {each: ColumnDataSource({"labels": [], "value": []}) for each in COLOURS}
+        for colour, source in self._sources.items():
             self._plot.line("labels", "value", source=source, color=colour, line_width=2.2)
         tips = "@value{0.000} at @labels{0,0} labels"
         self._plot.add_tools(HoverTool(tooltips=tips, mode="vline", visible=False))
@@ -68,7 +76,7 @@ class Race:
             return
         self._stop(None)
         self.message.visible = False
-        self.experiment = experiment
+        self.experiment, self._starts = experiment, self._starts + 1
         self.tick()
 
     def _pause(self, _: object) -> None:
@@ -101,9 +109,8 @@ class Race:
             return
         experiment.least_seconds = self._least_seconds
         labels = max((len(each.bought) for each in standings.values()), default=0)
-        status = (
-            f"{state.capitalize()}: {labels:,} of {experiment.budget:,} labels ({self.subject})"
-        )
+        word = "Failed" if len(experiment.failures) == len(experiment.entries) else state.title()
+        status = f"{word}: {labels:,} of {experiment.budget:,} labels ({self.subject})"
         begun = len(standings) + len(experiment.failures)
         is_preparing = state == "running" and begun < len(experiment.entries)
         self.status.object = html.note("Preparing the models…" if is_preparing else status)
@@ -114,7 +121,10 @@ class Race:
             self._draw(experiment)
 
     def _draw(self, experiment: Experiment) -> None:
-        notes = [html.problem(f"{name}: {error}") for name, error in experiment.failures.items()]
+        notes = [
+            html.problem(f"{name}: {html.for_form(error, LABELS)}")
+            for name, error in experiment.failures.items()
+        ]
         if experiment.data.gold is None:
             notes.append(html.note("With no gold, the curves show only how sure each model is."))
         self.message.param.update(object="".join(notes), visible=bool(notes))
@@ -124,14 +134,14 @@ class Race:
         metrics = {name.replace("_", " "): name for name in curves.columns[2:]}
         if metrics != self.metric.options:
             self.metric.param.update(options=metrics, value=curves.columns[2])
-        metric, names = self.metric.value, [each.name for each in experiment.entries]
-        for place, source in enumerate(self._sources):
-            rows = curves[curves["strategy"].isin(names[place : place + 1])]
+        metric, colours = self.metric.value, curves["strategy"].map(self.colours)
+        for colour, source in self._sources.items():
+            rows = curves[colours == colour]
             if rows.empty and not len(source.data["labels"]):
                 continue
             source.data = {"labels": rows["labels"].to_numpy(), "value": rows[metric].to_numpy()}
         self._plot.yaxis.axis_label = metric.replace("_", " ")
         markup.span(self._plot, curves["labels"].min(), experiment.budget)
+        self._plot.tags = [self._starts, metric]
         latest: pd.DataFrame = curves.drop_duplicates("strategy", keep="last")
-        colours = [COLOURS[names.index(name)] for name in latest["strategy"]]
-        self._scores.object = markup.table(latest, colours)
+        self._scores.object = markup.table(latest, colours[latest.index].tolist())

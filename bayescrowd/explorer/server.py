@@ -1,5 +1,7 @@
 """The web server, which gives each browser tab a page of its own."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
 import panel as pn
@@ -38,3 +40,16 @@ def listen(
     )
     server.start()
     return server
+
+
+async def stop(server: Any) -> None:
+    """Hang up on open tabs first, or Bokeh prints a traceback for each."""
+    connections = server._tornado._clients
+    for each in list(connections):
+        each._socket.close()
+    # Tornado cuts off a browser that has not answered in five seconds.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(6):
+            while connections:
+                await asyncio.sleep(0.01)
+    await server.stop_async()

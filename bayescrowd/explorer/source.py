@@ -11,7 +11,8 @@ from bayescrowd import html
 from bayescrowd.explorer import markup
 from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.markup import FILL
-from bayescrowd.explorer.upload import FileChooser, ReadingOptions, read_upload
+from bayescrowd.explorer.reading_options import LABELS, ReadingOptions
+from bayescrowd.explorer.upload import FileChooser, read_upload
 
 MOST_LIKELY_CLASSES = 20
 
@@ -33,8 +34,8 @@ class Source:
         self.menu = pn.widgets.Select(label="Data set", options=list(self._loaders), **FILL)
         self.chooser = FileChooser(height=31, margin=(5, 10), **FILL)
         self.kind = pn.widgets.RadioButtonGroup(options=["categories", "ratings"], **FILL)
-        self._options = ReadingOptions(self._upload)
-        self.summary, self.message = markup.pane(), markup.pane(visible=False)
+        self._options = ReadingOptions(self._read)
+        self.summary, self.message = markup.pane(), markup.pane(visible=False, css_classes=["live"])
         parts = self.menu, self.chooser, self.message, self._options.layout, self.summary, self.kind
         self.layout = markup.card(*parts, heading="Data")
         self._loaded(self.menu.value, self._loaders[self.menu.value]())
@@ -47,17 +48,26 @@ class Source:
             self._load(event.new, self._loaders[event.new])
 
     def _upload(self) -> None:
+        self._options.clear()
         self._options.layout.visible = True
+        self._read()
+
+    def _read(self) -> None:
         file = self.chooser.file
         self._load(f"Uploaded {file['name']}", partial(read_upload, file, self._options.typed))
 
     def _load(self, name: str, loader: Callable[[], bc.Annotations]) -> None:
         self.message.param.update(object=html.note("Loading…"), visible=True)
+        # A download that hangs must not hold up the next choice.
+        self.loading.abandon()
         self.loading.submit(loader, partial(self._loaded, name))
 
     def _failed(self, error: BaseException) -> None:
         self.menu.value = self.name
-        self.message.param.update(object=html.problem(error), visible=True)
+        advice = html.for_form(error, LABELS)
+        self.message.param.update(object=html.problem(advice or error), visible=True)
+        if advice != str(error):
+            self._options.layout.collapsed = False
 
     def _loaded(self, name: str, data: bc.Annotations) -> None:
         self.name, self._readings = name, {data.kind: data}

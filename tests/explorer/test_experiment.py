@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bayescrowd as bc
+from bayescrowd.active import scores
 from bayescrowd.explorer import choices, experiment
 from bayescrowd.explorer.experiment import Experiment
 
@@ -79,3 +80,13 @@ def test_every_model_runs_with_every_rule_offered_for_it(kind):
         for pair in pairs:
             run = bc.ReplayRun(data, model, choices.entry(name, model, *pair).strategy, start=1)
             assert run.step(), (name, pair)
+
+
+def test_every_rule_is_offered_and_the_first_are_the_default():
+    offered = set()
+    for model in (bc.IBCC(), bc.MajorityVote(), bc.RatingFactors(), bc.Mean()):
+        data = getattr(bc.datasets, f"simulate_{model.kind}")(items=8, seed=0).data
+        items, annotators = choices.item_rules(model), choices.annotator_rules(model)
+        assert bc.Strategy(items[0], annotators[0]) == bc.ReplayRun(data, model).strategy
+        offered |= {*items, *annotators}
+    assert offered >= {*scores.ITEM_RULES, *scores.ANNOTATOR_RULES, *scores.PAIR_RULES}

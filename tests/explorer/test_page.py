@@ -5,6 +5,7 @@ import pytest
 import bayescrowd as bc
 from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.page import Page
+from bayescrowd.explorer.reading_options import read_keywords
 from bayescrowd.explorer.upload import read_upload
 
 
@@ -98,6 +99,19 @@ def test_typed_keywords_reach_the_reader():
     assert (data.scale, data.gold.to_dict()) == ((0, 9), {"i1": 4})
     with pytest.raises(ValueError, match="two numbers"):
         read_upload(sent("x"), {"scale": "high"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "keywords"),
+    [
+        ({"item": "''", "missing": '""'}, {"item": [], "missing": []}),
+        ({"header": "none", "gold": "none"}, {"header": False, "gold": False}),
+        ({"header": "2", "label": " "}, {"header": 2}),
+        ({"header": 'a, "b, c"'}, {"header": ["a", "b, c"]}),
+    ],
+)
+def test_what_is_typed_becomes_keywords(typed, keywords):
+    assert read_keywords(typed) == keywords
 
 
 def test_an_upload_touches_no_other_file(tmp_path):
