@@ -123,7 +123,8 @@ def _item(subject: Subject, name: Any) -> tuple[str, str, Any]:
     frame = subject.bought if isinstance(subject, Standing) else fit.data.frame
     rows = frame[frame["item"] == name]
     labels = rows[["annotator", "label"]].astype(str)
-    labels["annotator"] = html.abbreviated(labels["annotator"], LONGEST_ID)
+    short = pd.Series(html.abbreviated(people := fit.data.annotators, LONGEST_ID), people)
+    labels["annotator"] = short.loc[rows["annotator"]].to_numpy()
     for skill in fit.annotators.columns.intersection(["accuracy", "competence"]):
         labels[f"their {skill}"] = fit.annotators[skill].loc[rows["annotator"]].to_numpy()
     if isinstance(subject, Standing):

@@ -11,7 +11,7 @@ from bayescrowd import html
 from bayescrowd.explorer import keyboard
 from bayescrowd.explorer.markup import FILL
 
-LONGEST_ID = 32
+LONGEST_ID = 36
 _STYLE = """
 .tabulator, .tabulator-row { font-size: 12px !important; }
 .tabulator-row { cursor: pointer; border-color: #e6eaee !important; }
@@ -56,6 +56,7 @@ class Listing:
         shown["_short"] = self._short
         if is_same and rows.dtypes.equals(before.dtypes):
             self._table.value = shown
+            self._table.selection = [self._position]
             return
         # A table in the browser does not take on new columns, and its search would be stale.
         self._table = self._new_table(shown)

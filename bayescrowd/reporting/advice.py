@@ -44,7 +44,7 @@ def _annotators(people: pd.DataFrame) -> Iterator[str]:
             why += " Someone who runs against the truth may have misread the task: ask first."
         yield _listed(f"Drop {counted(sure.sum(), 'annotator')}", why, _people(table[sure]))
     else:
-        yield _listed("Drop nobody", f"For nobody is the probability {DROP:.0%} {fault}.", [])
+        yield _listed("Drop nobody", f"Nobody has a {DROP:.0%} probability {fault}.", [])
     if len(watched := table[likely & ~sure]):
         why = f"It is likelier than not {fault}. Check some of their work before you decide."
         yield _listed(f"Watch {counted(len(watched), 'annotator')}", why, _people(watched))
@@ -79,6 +79,7 @@ def _items(subject: Subject) -> Iterator[str]:
         doubtful = (sd > TIMES_USUAL_SD * sd.median()) | (items["count"] == 0)
         rows = items.loc[doubtful, ["mean", "lower", "upper", "count"]]
         form = "{:.4g}, but anywhere from {:.4g} to {:.4g}"
+    rule += ", or no label" * bool((rows["count"] == 0).any())
     most = max(IN_VIEW, round(MOST_TO_CHECK * len(items)))
     lines = [
         f"{name}: {form.format(*values)} ({counted(count, 'label')})"

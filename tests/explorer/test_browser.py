@@ -162,7 +162,7 @@ def test_a_fit_with_awkward_names_and_bad_uploads(visit, small, tmp_path):
 
 # The tests below share one tab. Each leaves it fit for those after it.
 
-URL = "https://example.org/" + "folder/" * 9 + "{}.jpg?size=large&format=original"
+URL = "https://example.org/" + "folder/" * 9 + "{}.jpg?size=large&format=original&view=1"
 MODELS = "[...Bokeh.documents[0].all_models]"
 CHART = f"{MODELS}.find(each => each.type == 'Figure' && each.height == 280)"
 DEFAULT, VOTES = "Your CBCC, discounted-entropy + informative", "MajorityVote, random + random"
@@ -326,6 +326,7 @@ def test_a_strategy_keeps_the_colour_of_its_curve(tab):
 
 def test_too_small_a_budget_keeps_the_results_and_a_typed_one_stays(tab):
     status = have_results(tab)
+    expect(tab.locator(".items .tabulator-selected")).to_have_count(1)
     fill(tab, "Budget", "5")
     press(tab, "Start")
     says(tab, "starts with 20. Raise “Budget, in labels”")
