@@ -12,6 +12,7 @@ from .active.strategies import Strategy as Strategy
 from .active.suggestions import suggest as suggest
 from .annotations import Annotations as Annotations
 from .built_in import built_in_models as built_in_models
+from .built_in import built_in_rules as built_in_rules
 from .campaign.collection import Campaign as Campaign
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataWarning as DataWarning
@@ -52,6 +53,8 @@ from .models.raykar import Raykar as Raykar
 from .models.votes import MajorityVote as MajorityVote
 from .models.votes import VoteDistribution as VoteDistribution
 from .recommended import aggregate as aggregate
+from .reporting.page import Report as Report
+from .reporting.page import report as report
 from .result import Fit as Fit
 from .result.files import load as load
 from .result.files import save as save

@@ -5,6 +5,7 @@ import pytest
 import bayescrowd as bc
 from bayescrowd.explorer.background import Background
 from bayescrowd.explorer.page import Page
+from bayescrowd.explorer.reading_options import read_keywords
 from bayescrowd.explorer.upload import read_upload
 
 
@@ -46,7 +47,11 @@ def test_ratings_get_their_own_models_and_views(settle):
     page.plan.item.value = "O-CBS+"
     assert page.plan.annotator.disabled
     page.plan.add.clicks += 1
-    names = ["MCBS, variance + best", "Mean, random + random", "MCBS, O-CBS+"]
+    names = [
+        "RatingFactors, discounted-variance + in-turn",
+        "Mean, random + random",
+        "RatingFactors, O-CBS+",
+    ]
     assert [each.name for each in page.plan.entries] == names
     page.plan.start.value, page.plan.budget.value, page.race.hurry.value = 0, 6, True
     page.race.start.clicks += 1
@@ -83,7 +88,7 @@ def test_many_whole_numbers_are_first_read_as_ratings(settle):
     page.source.chooser.file = sent(f"item,annotator,label\n{rows}")
     settle(page)
     assert page.source.kind.visible
-    assert page.plan.model.value == "MCBS"
+    assert page.plan.model.value == "RatingFactors"
     page.source.kind.value = "categories"
     assert "IBCC" in page.plan.model.options
 
@@ -94,6 +99,19 @@ def test_typed_keywords_reach_the_reader():
     assert (data.scale, data.gold.to_dict()) == ((0, 9), {"i1": 4})
     with pytest.raises(ValueError, match="two numbers"):
         read_upload(sent("x"), {"scale": "high"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "keywords"),
+    [
+        ({"item": "''", "missing": '""'}, {"item": [], "missing": []}),
+        ({"header": "none", "gold": "none"}, {"header": False, "gold": False}),
+        ({"header": "2", "label": " "}, {"header": 2}),
+        ({"header": 'a, "b, c"'}, {"header": ["a", "b, c"]}),
+    ],
+)
+def test_what_is_typed_becomes_keywords(typed, keywords):
+    assert read_keywords(typed) == keywords
 
 
 def test_an_upload_touches_no_other_file(tmp_path):
