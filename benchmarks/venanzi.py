@@ -77,6 +77,11 @@ def conclusions(results: dict[tuple, xr.Dataset]) -> None:
         }
     ).T.rename_axis(["set", "model", "item", "annotator"])
     means = heights.groupby(["model", "item", "annotator"], sort=False).mean()
+    early = {
+        key: float(result["accuracy"].sel(annotations=2 * result.attrs["items"]).mean())
+        for key, result in results.items()
+    }
+    means["accuracy at 2 labels an item"] = pd.Series(early).groupby(level=[1, 2, 3]).mean()
     publish("venanzi-strategies", means.set_axis(map(", ".join, means.index)))
     claims = [("item", "entropy", "random"), ("annotator", "best", "random")]
     claims += product(

@@ -129,7 +129,9 @@ def _counts(votes: np.ndarray) -> np.ndarray:
 def _evidence(count: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Over the root of the label count, since an item's labels are not independent."""
     root, most = np.sqrt(count), MOST_BY_A_LABEL + np.log(max(probabilities.shape[1] - 1, 1))
-    return np.maximum(np.log(probabilities + 1e-300) / root, np.maximum(-most * root, LEAST_EVIDENCE))
+    return np.maximum(
+        np.log(probabilities + 1e-300) / root, np.maximum(-most * root, LEAST_EVIDENCE)
+    )
 
 
 def _rivalry(votes: np.ndarray) -> np.ndarray:
