@@ -14,16 +14,16 @@ demo: $(VENV)/with-dev
 	@$(BIN)/python -m bayescrowd.demo $(DATASET)
 
 test: $(VENV)/with-dev
-	$(PYTEST) -m "not nuts"
+	$(PYTEST) -m "not nuts and not slow"
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# The tests that compile a graph for NUTS, the notebooks, and the examples in the README and docs.
+# The tests that are marked slow or run NUTS, the notebooks, and the examples in the README and docs.
 test-slow: $(VENV)/with-dev
-	$(PYTEST) -m nuts
+	$(PYTEST) -m "nuts or slow"
 	$(PYTEST) --nbmake notebooks tests/examples.py
 
 lab: $(VENV)/with-notebooks

@@ -25,15 +25,15 @@ RANDOM = bc.Strategy("random", "random")
 
 
 @dataclass(frozen=True)
-class MildDiscount(bc.Strategy):
+class SteepDiscount(bc.Strategy):
     def item_scores(self, state: bc.State, pool: Pool, items: np.ndarray) -> np.ndarray:
-        return super().item_scores(state, pool, items) / (1 + state.counts[items] / 10)
+        return super().item_scores(state, pool, items) / (1 + state.counts[items] / 3)
 
 
 DEFAULT = "discounted-entropy + informative (default)"
 CANDIDATES = {
     DEFAULT: None,
-    "entropy / (1 + labels / 10) + informative": MildDiscount("entropy", "informative"),
+    "entropy / (1 + labels / 3) + informative": SteepDiscount("entropy", "informative"),
     "discounted-entropy + best": bc.Strategy("discounted-entropy", "best"),
     "information gain": bc.InformationGain(),
     "random + random": RANDOM,
