@@ -65,5 +65,8 @@ from .workflow.likelihood import log_likelihood as log_likelihood
 from .workflow.likelihood import loo as loo
 from .workflow.metrics import evaluate as evaluate
 from .workflow.prediction import predict as predict
+from .workflow.rates import draw_rates as draw_rates
+from .workflow.rates import rate as rate
+from .workflow.rates import rate_differences as rate_differences
 from .workflow.reports import annotator_report as annotator_report
 from .workflow.reports import item_report as item_report

@@ -123,6 +123,10 @@ class Belief(ABC):
         """The metrics of `evaluate` on some items, against their coded gold."""
 
     @abstractmethod
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Coded truth by item and draw, with the items independent."""
+
+    @abstractmethod
     def distance(self, other: Self) -> float:
         """The mean gap between two beliefs about the items: in probability, or in items' sds."""
 

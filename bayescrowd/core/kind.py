@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.belief import Belief
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 
@@ -31,6 +32,8 @@ class Kind(ABC):
     """The metric that is 1 for a perfect consensus."""
     loo_draws: ClassVar[int]
     """How many draws leave-one-out uses by default."""
+    rate_dims: ClassVar[tuple[str, ...]] = ()
+    """The dimensions of one group's rate."""
     predicts_with_old_labels: ClassVar[bool] = False
     """Whether the graph sums out a state of each annotator, which only their labels can tell."""
 
@@ -89,6 +92,10 @@ class Kind(ABC):
     @abstractmethod
     def link(self, problem: Problem, belief: Any) -> Link:
         """The link to the truth, from the belief of a model that was given no known item."""
+
+    @abstractmethod
+    def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
+        """Class counts or summed ratings by draw and group, from coded truth by item and draw."""
 
     # Judging a fit
 

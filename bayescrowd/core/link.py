@@ -8,6 +8,7 @@ import numpy as np
 
 from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.finding import Finding
+from bayescrowd.core.joint import Groups, JointLink
 from bayescrowd.core.problem import Problem
 
 if TYPE_CHECKING:
@@ -74,6 +75,13 @@ class Link[B: Belief](ABC):
         for name, (dims, values) in found.variables().items():
             if dims[:1] == ("item",):
                 whole[name].values[item] = values[0]
+
+    @abstractmethod
+    def joint(self, groups: Groups, ignorable: bool = False) -> JointLink:
+        """This link with the errors that items share.
+
+        Known items count as a fair sample, unless they were clearly picked and not `ignorable`.
+        """
 
     @abstractmethod
     def findings(self) -> Iterator[Finding]:

@@ -6,16 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from bayescrowd import html
 from bayescrowd.annotations import Annotations
-from bayescrowd.core.draws import Unit
+from bayescrowd.annotations.groups import By, groups_of
+from bayescrowd.core.belief import Variable
+from bayescrowd.core.draws import Unit, group
 from bayescrowd.core.link import Link
+from bayescrowd.core.memory import require_memory
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted, require_whole, some
 from bayescrowd.result.points import Points
 from bayescrowd.result.tree import PointEstimate, belief_of
+from bayescrowd.result.truth import truth_blocks
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -158,6 +163,43 @@ class Fit:
         draws = self.posterior.get("truth") if self.sampled and not self.linked else None
         pooled = None if draws is None else draws.to_numpy().reshape(-1, self.problem.n_items)
         return self.belief.cut(self.data.items, pooled, edges, labels)
+
+    def draw_truth(
+        self,
+        draws: int = 200,
+        seed: int = 0,
+        *,
+        by: By | None = None,
+        ignorable: bool = False,
+        progress: bool = True,
+    ) -> "xr.DataArray":
+        """Joint draws of every item's class or rating, by `draw` and `item`.
+
+        With a link, each draw has its own error that all items share, so an analysis that is run
+        on each draw carries that doubt. With none, they are the model's own posterior draws.
+
+        Parameters
+        ----------
+        draws, seed
+            How many, and what fixes them.
+        by
+            Groups that the crowd may favour: a Series by item, or a column of `item_data`. The link
+            gives each a partly pooled effect. Name any groups that you go on to compare.
+        ignorable
+            Says that the known items' truth played no part in choosing them. Otherwise they teach
+            nothing if they look clearly picked, and a warning says so.
+        progress
+            Whether long work shows a bar.
+        """
+        require_whole("draws", draws, 1)
+        problem, groups = self.problem, groups_of(self.problem, by)
+        remedy = "Lower draws=, or use bc.draw_rates, which holds only the rates."
+        require_memory(24 * draws * problem.n_items, f"{draws:,} draws of every item", remedy)
+        codes = np.vstack(
+            [at.T for at in truth_blocks(self, groups, draws, seed, ignorable, progress)]
+        )
+        truth = np.asarray(problem.kind.decode(codes.ravel())).reshape(codes.shape)
+        return group({"truth": Variable(("draw", "item"), truth)}, problem.coords)["truth"]
 
     def extend(
         self,

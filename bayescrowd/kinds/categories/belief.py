@@ -73,6 +73,9 @@ class ClassBelief(Belief):
             "ece": np.abs(confidence - earned).sum() / len(truth),
         }
 
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return draw_classes(np.repeat(self.probabilities[..., None], count, axis=2), rng)
+
     def distance(self, other: Self) -> float:
         return np.abs(self.probabilities - other.probabilities).sum(axis=1).mean() / 2
 
@@ -104,6 +107,12 @@ def shares(counts: np.ndarray) -> np.ndarray:
 def draw_dirichlet(rng: np.random.Generator, counts: np.ndarray) -> np.ndarray:
     """One Dirichlet draw for each row. Small counts can give exactly 0, which has no log."""
     return shares(np.maximum(rng.standard_gamma(counts), 1e-300))
+
+
+def draw_classes(odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A class by item and draw, from odds by item, class and draw."""
+    totals = odds.cumsum(axis=1)
+    return (totals[:, :-1] <= totals[:, -1:] * rng.random(totals[:, -1:].shape)).sum(axis=1)
 
 
 def expected_accuracy(prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core import spellings
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
@@ -30,6 +31,7 @@ class Categories(Kind):
     consensus_columns = "label", "entropy"
     recovery_metric = "accuracy"
     loo_draws = 1000
+    rate_dims = ("class",)
 
     @classmethod
     def coding(
@@ -129,6 +131,11 @@ class Categories(Kind):
         from bayescrowd.kinds.categories.link import ClassLink
 
         return ClassLink(problem, belief)
+
+    def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
+        shape = truth.shape[1], len(groups.names), len(self.classes)
+        cells = (np.arange(shape[0]) * shape[1] + groups.codes[:, None]) * shape[2] + truth
+        return np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
 
     def naive_estimates(self, problem: Problem) -> np.ndarray:
         return shares(problem.votes() + 1e-300)

@@ -158,6 +158,10 @@ class RatingBelief(Belief):
             "coverage": np.mean((lower <= truth) & (truth <= upper)),
         }
 
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """From Normals. A link draws for itself."""
+        return rng.normal(self.mean, np.sqrt(self.variance), (count, len(self.mean))).T
+
     def distance(self, other: Self) -> float:
         return np.abs(self.mean - other.mean).mean() / (self.mean.std() or self.unit)
 

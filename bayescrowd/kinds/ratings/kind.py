@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.kind import Kind
 from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
@@ -122,6 +123,9 @@ class Ratings(Kind):
         from bayescrowd.kinds.ratings.link import RatingLink
 
         return RatingLink(problem, belief)
+
+    def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
+        return groups.sums(truth).T
 
     def naive_estimates(self, problem: Problem) -> np.ndarray:
         sums = np.bincount(problem.item, problem.label, problem.n_items)

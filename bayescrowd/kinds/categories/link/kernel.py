@@ -20,7 +20,7 @@ class Posterior:
 
     def __init__(self, regression: Regression) -> None:
         self.regression, self._shape = regression, regression.rows.offset.shape
-        self._design = _design(regression)
+        self._design = sparse.csr_array(design(regression) * joined(regression.scales))
         self._transposed = self._design.T.tocsr()
         self._cells = np.arange(self._shape[0]) * self._shape[1] + regression.truth
         self.mode = np.zeros((self._design.shape[1], 1))
@@ -70,7 +70,9 @@ class Posterior:
         both = np.array([self.mode[:, 0] ** 2, 1 - (self._factor**2).sum(axis=1)])
         return split(self.regression, both)
 
-    def draw(self, rng: np.random.Generator) -> np.ndarray:
+    def draw(
+        self, rng: np.random.Generator, chains: int = CHAINS, length: int = DRAWS
+    ) -> np.ndarray:
         """By chain and draw, from Hamiltonian Monte Carlo.
 
         The approximation's dynamics are a rotation, which is followed exactly (split HMC). Only
@@ -84,11 +86,11 @@ class Posterior:
 
         size, draws, moves = len(factor), [], 0
         # Where the crowd is nearly perfect, the approximation overshoots a cliff. Start inside it.
-        held = state(rng.standard_normal((size, CHAINS)) / 4)
-        for turn in range(-WARM_UP, DRAWS):
-            angle = rng.uniform(0.8, 1.8, CHAINS) / steps
-            speed = rng.standard_normal((size, CHAINS))
-            tried, bar = held, held[-1] - (speed**2).sum(axis=0) / 2 - rng.exponential(size=CHAINS)
+        held = state(rng.standard_normal((size, chains)) / 4)
+        for turn in range(-WARM_UP, length):
+            angle = rng.uniform(0.8, 1.8, chains) / steps
+            speed = rng.standard_normal((size, chains))
+            tried, bar = held, held[-1] - (speed**2).sum(axis=0) / 2 - rng.exponential(size=chains)
             for _ in range(steps):
                 noise, speed = tried[:size], speed + angle / 2 * tried[size:-1]
                 tried = state(np.cos(angle) * noise + np.sin(angle) * speed)
@@ -130,8 +132,13 @@ def split(regression: Regression, points: np.ndarray) -> Values:
     }
 
 
-def _design(regression: Regression) -> sparse.csr_array:
-    """A row for each (item, class), and a column for each entry of a point."""
+def joined(values: Values) -> np.ndarray:
+    """The inverse of `split`, for one point."""
+    return np.concatenate([each.ravel() for each in values.values()])
+
+
+def design(regression: Regression) -> sparse.csr_array:
+    """A row for each (item, class), and a column for each entry of each variable."""
     rows, scales = regression.rows, regression.scales
     count, size = rows.offset.shape
     by_class = sparse.kron(np.ones((count, 1)), sparse.eye_array(size), "csr")
@@ -142,6 +149,6 @@ def _design(regression: Regression) -> sparse.csr_array:
         "matrix": sparse.kron(rows.spread, sparse.eye_array(size), "csr"),
         "class_selection": by_class,
         "ease_selection": rows.leads.reshape(-1, 1),
+        **regression.extra,
     }
-    design = sparse.hstack([sparse.csr_array(blocks[name]) for name in scales], "csr")
-    return sparse.csr_array(design * np.concatenate([each.ravel() for each in scales.values()]))
+    return sparse.hstack([sparse.csr_array(blocks[name]) for name in scales], "csr")

@@ -12,11 +12,13 @@ from scipy import sparse
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.finding import Finding
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.link import CHAINS, DRAWS, Draws, Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
 from bayescrowd.kinds.categories.link import kernel, known
+from bayescrowd.kinds.categories.link.joint import SHARED_ERROR, ClassJointLink
 from bayescrowd.kinds.categories.link.model import (
     BASE_TERMS,
     DIMS,
@@ -99,9 +101,12 @@ class ClassLink(Link[ClassBelief]):
 
     @cached_property
     def _trusted(self) -> np.ndarray:
+        return self._most_tried(self._teachers)
+
+    def _most_tried(self, items: np.ndarray) -> np.ndarray:
         """Those who labelled the most known items. Nobody is preferred to an equal."""
         problem = self.problem
-        counts = np.bincount(problem.annotator[np.isin(problem.item, self._teachers)])
+        counts = np.bincount(problem.annotator[np.isin(problem.item, items)])
         least = np.sort(counts)[-MOST_TRUSTED - 1] if len(counts) > MOST_TRUSTED else 0
         return np.flatnonzero(counts > least)
 
@@ -121,14 +126,17 @@ class ClassLink(Link[ClassBelief]):
 
     def plain_regression(self) -> Regression:
         """Under the learned prior as it is, for known items that were picked at random."""
+        rows, truth = of_items(self._rows, self._teachers), self.problem.known[self._teachers]
+        return self._under_prior(
+            *((rows, truth) if self.predictors.by_class else pooled(rows, truth))
+        )
+
+    def _under_prior(self, rows: Rows, truth: np.ndarray) -> Regression:
         learned, size, terms = self._prior.scales, self.problem.n_classes, self.predictors.terms
         scales = {"weight": np.array([learned[name] for name in terms])}
-        rows, shapes = of_items(self._rows, self._teachers), {"trust": self._trusted.shape}
-        truth = self.problem.known[self._teachers]
+        shapes = {"trust": rows.voters.shape[1:]}
         if self.predictors.by_class:
             shapes |= {"intercept": (size,), "matrix": (size, size)}
-        else:
-            rows, truth = pooled(rows, truth)
         scales |= {name: np.full(at, learned[name]) for name, at in shapes.items() if all(at)}
         return Regression(truth, rows, np.pad(self._weights, (0, len(terms) - BASE_TERMS)), scales)
 
@@ -275,6 +283,25 @@ class ClassLink(Link[ClassBelief]):
         at = problem.is_known
         chances[at] = problem.known[at, None] == np.arange(problem.n_classes)
         return replace(crowd, probabilities=chances, prevalence=chances.mean(axis=0))
+
+    def joint(
+        self, groups: Groups, ignorable: bool = False, shared_error: float = SHARED_ERROR
+    ) -> ClassJointLink:
+        problem, at = self.problem, self._known
+        is_judged = not ignorable and len(at) >= ENOUGH_TO_JUDGE
+        picked = self._how_chosen(problem.known[at]) if is_judged else None
+        teachers = at[:0] if picked else at
+        trusted = self._most_tried(teachers)
+        whole = self._under_prior(self.predictors.rows(problem, self.crowd, trusted), problem.known)
+        coords = problem.kind.coords | {
+            "term": self.predictors.terms,
+            "known_item": problem.items[teachers],
+            "known_annotator": problem.annotators[trusted],
+        }
+        chances = self._completed(problem, self.crowd, self._chances).probabilities
+        joint = ClassJointLink(problem, whole, teachers, chances, groups, coords, shared_error)
+        joint.picked = picked
+        return joint
 
     def findings(self) -> Iterator[Finding]:
         if not len(at := self._known):

@@ -11,11 +11,15 @@ where k has the most votes. Those two absorb the choice, and no other item's odd
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+
+from bayescrowd.core.joint import Values
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -30,11 +34,12 @@ DIMS = {
     "matrix": ("given_class", "true_class"),
     "class_selection": ("class",),
     "ease_selection": (),
+    "shared_error": ("class",),
+    "context": (),
+    "group_effect": ("group", "class"),
 }
 SELECTION_SCALE = 3.0
 PRIOR_FILE = Path(__file__).with_name("prior.json")
-
-type Values = dict[str, np.ndarray]
 
 
 class Prior(NamedTuple):
@@ -74,24 +79,34 @@ class Regression(NamedTuple):
     rows: Rows
     weights: np.ndarray
     scales: Values
+    extra: Mapping[str, sparse.csr_array] = MappingProxyType({})
+    """Further variables, each with a row for each (item, class) and a column for each entry."""
 
     def graph(self, coords: dict[str, Any]) -> "pm.Model":
         import pymc as pm
+
+        with pm.Model(coords={dim: list(at) for dim, at in coords.items()}, model=None) as model:
+            self.declare(model)
+        return model
+
+    def declare(self, model: "pm.Model") -> None:
+        """Add the variables to the model that is open."""
+        import pymc as pm
         import pytensor.tensor as pt
 
-        rows, voters = self.rows, self.rows.voters.tocoo()
-        with pm.Model(coords={dim: list(at) for dim, at in coords.items()}, model=None) as model:
-            for name, scale in self.scales.items():
-                pm.Normal(name, self.weights if name == "weight" else 0, scale, dims=DIMS[name])
-            if not len(self.truth):
-                return model
-            odds = rows.offset + (rows.features * (model["weight"] - self.weights)).sum(axis=-1)
-            if "trust" in self.scales:
-                cells = np.divmod(voters.row, rows.offset.shape[1])
-                odds = odds[cells].inc(voters.data * model["trust"][voters.col])
-            if "matrix" in self.scales:
-                odds += model["intercept"] + pt.dot(rows.spread, model["matrix"])
-            odds += model.named_vars.get("class_selection", 0)
-            odds += model.named_vars.get("ease_selection", 0) * rows.leads
-            pm.Categorical("known_truth", logit_p=odds, observed=self.truth, dims="known_item")
-        return model
+        for name, scale in self.scales.items():
+            pm.Normal(name, self.weights if name == "weight" else 0, scale, dims=DIMS[name])
+        if not len(self.truth):
+            return
+        rows = self.rows
+        odds = rows.offset + (rows.features * (model["weight"] - self.weights)).sum(axis=-1)
+        for name, design in {"trust": rows.voters, **self.extra}.items():
+            if name in self.scales:
+                entries = design.tocoo()
+                cells = np.divmod(entries.row, rows.offset.shape[1])
+                odds = odds[cells].inc(entries.data * model[name].ravel()[entries.col])
+        if "matrix" in self.scales:
+            odds += model["intercept"] + pt.dot(rows.spread, model["matrix"])
+        odds += model.named_vars.get("class_selection", 0)
+        odds += model.named_vars.get("ease_selection", 0) * rows.leads
+        pm.Categorical("known_truth", logit_p=odds, observed=self.truth, dims="known_item")

@@ -9,6 +9,7 @@ import numpy as np
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.finding import Finding
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.link import Draws, Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, counted, some
@@ -16,6 +17,7 @@ from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
 from bayescrowd.kinds.ratings.link import kernel, known
+from bayescrowd.kinds.ratings.link.joint import RatingJointLink
 from bayescrowd.kinds.ratings.link.model import (
     LEARNED,
     LINE_TAILS,
@@ -53,6 +55,7 @@ class RatingLink(Link[RatingBelief]):
         fairness: float | None = None,
     ) -> None:
         super().__init__(problem, crowd)
+        self._prior = prior
         self._moments: tuple[Draws, np.ndarray, np.ndarray, float] | None = None
         self._predictors = Predictors(problem, crowd)
         self._centre = centre = self._predictors.rows(problem, crowd).centre
@@ -150,6 +153,18 @@ class RatingLink(Link[RatingBelief]):
         on_truth = crowd.slope * slope / (slope**2 + (self._factor / 100) ** 2)
         usual = crowd.intercept + crowd.slope * crowd.mean.mean()
         return replace(belief, slope=on_truth, intercept=usual - on_truth * location.mean())
+
+    def joint(self, groups: Groups, ignorable: bool = False) -> RatingJointLink:
+        problem, picked = self.problem, None if ignorable else self._picked
+        # The link's hedge against an unfair sample narrows its prior, and would narrow a rate.
+        taught = (
+            replace(problem, known=problem.kind.unknown(problem.n_items)) if picked else problem
+        )
+        link = RatingLink(taught, self.crowd, self._prior, fairness=1.0)
+        rows, teachers = link._rows(problem, self.crowd), np.flatnonzero(link._used)
+        joint = RatingJointLink(problem, link.regression, teachers, rows, groups)
+        joint.picked = picked
+        return joint
 
     def findings(self) -> Iterator[Finding]:
         items, at = self.problem.items, self._on_scale

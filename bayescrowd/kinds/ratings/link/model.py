@@ -62,19 +62,25 @@ class Regression(NamedTuple):
     def graph(self, coords: dict[str, Any]) -> "pm.Model":
         import pymc as pm
 
-        (centre, terms, width), (low, high) = self.rows, self.ends
         with pm.Model(coords={dim: list(at) for dim, at in coords.items()}, model=None) as model:
-            weights = [
-                pm.StudentT(name, nu=self.line_tails, sigma=scale)
-                if name in WEIGHTS[:2]
-                else pm.Normal(name, 0, scale)
-                for name, scale in zip(WEIGHTS, self.scales, strict=True)
-            ]
-            precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
-            if len(self.truth):
-                location = centre + pm.math.dot(terms, pm.math.stack(weights))
-                latent = pm.StudentT.dist(student.TAILS, mu=location, sigma=width * precision**-0.5)
-                lower, upper = (end if np.isfinite(end) else None for end in self.ends)
-                seen = self.truth.clip(low, high)
-                pm.Censored("known_truth", latent, lower, upper, observed=seen, dims="known_item")
+            self.declare()
         return model
+
+    def declare(self, added: Any = 0) -> None:
+        """Add the variables to the model that is open. `added` moves the items' locations."""
+        import pymc as pm
+
+        (centre, terms, width), (low, high) = self.rows, self.ends
+        weights = [
+            pm.StudentT(name, nu=self.line_tails, sigma=scale)
+            if name in WEIGHTS[:2]
+            else pm.Normal(name, 0, scale)
+            for name, scale in zip(WEIGHTS, self.scales, strict=True)
+        ]
+        precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
+        if len(self.truth):
+            location = centre + pm.math.dot(terms, pm.math.stack(weights)) + added
+            latent = pm.StudentT.dist(student.TAILS, mu=location, sigma=width * precision**-0.5)
+            lower, upper = (end if np.isfinite(end) else None for end in self.ends)
+            seen = self.truth.clip(low, high)
+            pm.Censored("known_truth", latent, lower, upper, observed=seen, dims="known_item")

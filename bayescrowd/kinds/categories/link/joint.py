@@ -1,0 +1,162 @@
+"""The link for categories with the errors that items share. It adds to the log odds of class k
+
+shared_error[k] + context x log(the group's share of k, over all items') + group_effect[group, k]
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse, special
+
+from bayescrowd.core import joint
+from bayescrowd.core.joint import GROUP_SD_PRIOR, GROUP_SDS, Groups, JointLink, indicators
+from bayescrowd.core.problem import Problem
+from bayescrowd.errors import Message
+from bayescrowd.kinds.categories.belief import draw_classes, draw_dirichlet
+from bayescrowd.kinds.categories.link import kernel
+from bayescrowd.kinds.categories.link.model import Regression, Values
+from bayescrowd.kinds.categories.link.predictors import of_items
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+SHARED_ERROR = 0.55
+"""The sd in log odds. It is from public sets, by benchmarks/rates.py."""
+CONTEXT_SCALE = 1.0
+HALF_TAUGHT = 20
+"""With so many known items, the link's own terms have half their prior variance.
+
+With none they are fixed, as in the link's probabilities, and a first known item must not unfix
+them all at once.
+"""
+CHAINS, MOST_EFFECTS = 16, 3000
+
+
+class ClassJointLink(JointLink):
+    """A mixture of the link's regressions, one for each sd of the groups' effects.
+
+    Parameters
+    ----------
+    whole
+        The link's regression over every item. Only the truth of `teachers` is read.
+    chances
+        The link's probabilities.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        whole: Regression,
+        teachers: np.ndarray,
+        chances: np.ndarray,
+        groups: Groups,
+        coords: dict[str, Any],
+        shared_error: float = SHARED_ERROR,
+    ) -> None:
+        self._problem, self._chances, self._groups = problem, chances, groups
+        size, self._seen = problem.n_classes, np.unique(groups.codes[teachers])
+        self._coords = coords | {"group": groups.names[self._seen]}
+        taught = (len(teachers) / (len(teachers) + HALF_TAUGHT)) ** 0.5
+        scales = {name: taught * at for name, at in whole.scales.items() if taught}
+        own, each_class = list(scales), sparse.eye_array(size)
+        scales["shared_error"] = np.full(size, shared_error)
+        extra = {"shared_error": sparse.kron(np.ones((problem.n_items, 1)), each_class, "csr")}
+        self._pooled = len(groups.names) > 1
+        if self._pooled:
+            _refuse_many(len(self._seen), size)
+            before = special.softmax(whole.rows.offset, axis=1)
+            apart = np.log(groups.shrunk_means(before) / before.mean(axis=0))[groups.codes]
+            member = indicators(groups.codes, len(groups.names))[:, self._seen]
+            extra["context"] = sparse.csr_array(apart.reshape(-1, 1))
+            extra["group_effect"] = sparse.kron(member, each_class, "csr")
+            scales["context"] = np.array(CONTEXT_SCALE)
+            scales["group_effect"] = np.full((len(self._seen), size), GROUP_SD_PRIOR @ GROUP_SDS)
+        self._whole = whole._replace(scales=scales, extra=extra)
+        cells = (teachers[:, None] * size + np.arange(size)).ravel()
+        self.regression = self._whole._replace(
+            truth=whole.truth[teachers],
+            rows=of_items(whole.rows, teachers),
+            extra={name: each[cells] for name, each in extra.items()},
+        )
+        if len(teachers):
+            fitted = kernel.with_fitted_scales(kernel.Posterior(self.regression), own)
+            self.regression = fitted.regression
+
+    def given(self, sd: Any) -> Regression:
+        """The regression under one sd of the groups' effects."""
+        scales = dict(self.regression.scales)
+        if self._pooled:
+            scales["group_effect"] = sd * np.ones_like(scales["group_effect"])
+        return self.regression._replace(scales=scales)
+
+    def build(self) -> "pm.Model":
+        import pymc as pm
+
+        coords = {dim: list(at) for dim, at in self._coords.items()}
+        with pm.Model(coords=coords, model=None) as model:
+            self.given(joint.group_sd() if self._pooled else None).declare(model)
+        return model
+
+    def sample(self, count: int, rng: np.random.Generator) -> Values:
+        """The sds are weighed by Laplace's approximation. Given one, the draws are exact."""
+        weights = GROUP_SD_PRIOR if self._pooled else np.ones(1)
+        given = [self.given(sd) for sd in GROUP_SDS[: len(weights)]]
+        fitted = [kernel.Posterior(each) for each in given if len(each.truth)]
+        if fitted:
+            weights = special.softmax(np.log(weights) + [each.log_evidence for each in fitted])
+        index = rng.choice(len(weights), count, p=weights)
+        points = rng.standard_normal((count, len(kernel.joined(given[0].scales))))
+        for at, share in zip(*np.unique(index, return_counts=True), strict=True):
+            if fitted:
+                drawn = fitted[at].draw(rng, min(CHAINS, share), -(-share // CHAINS))
+                points[index == at] = np.concatenate(drawn)[:share]
+            points[index == at] *= kernel.joined(given[at].scales)
+        values = kernel.split(self.regression, points)
+        if "weight" in values:
+            values["weight"] += self.regression.weights
+        return values | ({"group_sd_index": index} if self._pooled else {})
+
+    def truths(self, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        problem, whole, values = self._problem, self._whole, self.sample(count, rng)
+        if "weight" in values:
+            values["weight"] -= whole.weights
+        points = np.hstack([values[name].reshape(count, -1) for name in whole.scales]).T
+        design, shape = kernel.design(whole), whole.rows.offset.shape
+        for block in joint.blocks(count, shape[0] * shape[1]):
+            odds = (design @ points[:, block]).reshape(*shape, -1) + whole.rows.offset[..., None]
+            if self._pooled and len(self._seen) < len(self._groups.names):
+                effects = rng.standard_normal((len(self._groups.names), *odds.shape[1:]))
+                effects[self._seen] = 0
+                odds += (effects * GROUP_SDS[values["group_sd_index"][block]])[self._groups.codes]
+            truth = draw_classes(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
+            truth[problem.is_known] = problem.known[problem.is_known, None]
+            yield self._with_unlabelled(truth, rng)
+
+    def _with_unlabelled(self, truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Items with no evidence follow the class shares that each draw gives their group."""
+        problem, codes = self._problem, self._groups.codes
+        blank = (np.diff(problem.starts) == 0) & ~problem.is_known
+        if not blank.any():
+            return truth
+        usual, size = self._chances.mean(axis=0) + 1e-12, problem.n_classes
+        counts = problem.kind.totals(truth[~blank], self._groups._replace(codes=codes[~blank]))
+        shares = draw_dirichlet(rng, counts.sum(axis=1, keepdims=True) + 1)
+        if self._pooled:
+            shares = draw_dirichlet(rng, counts + size * shares)
+        tilt = (shares / usual).transpose(1, 2, 0)[codes[blank]]
+        truth[blank] = draw_classes(self._chances[blank, :, None] * tilt, rng)
+        return truth
+
+
+def _refuse_many(groups: int, classes: int) -> None:
+    if groups * classes > MOST_EFFECTS:
+        raise ValueError(
+            Message(
+                "The known items are in {:,} groups, which with {} classes make over {:,} effects "
+                "to learn. Give {by=} fewer and larger groups.",
+                groups,
+                classes,
+                MOST_EFFECTS,
+            )
+        )
