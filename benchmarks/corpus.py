@@ -57,6 +57,12 @@ def questions(name: str, kind: str, side_data: bool = False) -> dict[str, bc.Ann
     return found
 
 
+def groups(task: str) -> pd.Series:
+    """Each item's group, such as the system that it came from."""
+    name = task if (folder() / task).is_dir() else task.rpartition("-")[0]
+    return pd.read_csv(folder() / name / "truth.csv").groupby("item")["group"].first()
+
+
 @cache
 def tasks(kind: str) -> dict[str, bc.Annotations]:
     """The 34 sets of categories or the 16 tasks of ratings, the catalogue's first."""

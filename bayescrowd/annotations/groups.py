@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from bayescrowd.core.ids import code_ids, distinct
 from bayescrowd.core.joint import Groups
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, counted, some
@@ -23,7 +24,8 @@ def groups_of(problem: Problem, by: By | None) -> Groups:
         column = column[~pairs.duplicated().to_numpy()]
     if len(twice := column.index[column.index.duplicated()].unique()):
         raise ValueError(Message("{by=} has two groups for item {}. Keep one.", some(twice)))
-    codes, names = column.factorize(sort=True)
+    column = column[distinct(column)[0] >= 0]
+    codes, names = code_ids(column, None, "group")
     codes = pd.Series(codes, column.index).reindex(problem.items, fill_value=-1).to_numpy()
     if len(lacking := problem.items[codes < 0]):
         raise ValueError(
@@ -34,7 +36,7 @@ def groups_of(problem: Problem, by: By | None) -> Groups:
                 some(lacking),
             )
         )
-    return Groups(codes, pd.Index(names.tolist(), name="group", tupleize_cols=False))
+    return Groups(codes, names)
 
 
 def _column(problem: Problem, by: By) -> pd.Series:

@@ -5,6 +5,7 @@ from bayescrowd.plots.checks import check
 from bayescrowd.plots.curves import learning_curves
 from bayescrowd.plots.items import item
 from bayescrowd.plots.matrices import communities, confusion
+from bayescrowd.plots.rates import rates
 from bayescrowd.plots.reliability import calibration
 from bayescrowd.plots.responses import response
 
@@ -16,6 +17,7 @@ __all__ = [
     "forest",
     "item",
     "learning_curves",
+    "rates",
     "response",
     "workload",
 ]

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -46,11 +45,11 @@ def forest(fit: Fit, column: str | None = None, annotators: Any = None) -> Figur
     named = pd.concat(ends) if is_crowded else table
     width = 4.6 + canvas.room(named.index) / (1 + is_crowded)
     figure, axes = canvas.panels(1 + is_crowded, 2, width, 1.4 + 0.21 * len(named))
-    _draw_intervals(axes[-1], named, 5)
+    canvas.draw_intervals(axes[-1], named["value"], named["lower"], named["upper"], 5)
     canvas.name_rows(axes[-1], named.index)
     canvas.count_rows(axes[-1], named["count"])
     if is_crowded:
-        _draw_intervals(axes[0], table, 2)
+        canvas.draw_intervals(axes[0], table["value"], table["lower"], table["upper"], 2)
         axes[0].set(ylim=(1.01 * len(table), -0.01 * len(table)), ylabel="rank")
         axes[1].axhline(EACH_END - 0.5, color=canvas.GREY, ls=":", lw=1)
         axes[1].sharex(axes[0])
@@ -81,12 +80,6 @@ def _estimates(fit: Fit, column: str | None) -> tuple[str, pd.DataFrame]:
     lower, upper = (np.nan, np.nan) if ends is None else ends
     columns = {"value": table[column], "lower": lower, "upper": upper, "count": table["count"]}
     return column, pd.DataFrame(columns)
-
-
-def _draw_intervals(axes: Axes, table: pd.DataFrame, size: float) -> None:
-    rows = np.arange(len(table))
-    axes.hlines(rows, table["lower"], table["upper"], color=canvas.BLUE, alpha=0.4, lw=size / 2.5)
-    axes.plot(table["value"], rows, "o", color=canvas.BLUE, ms=size)
 
 
 def workload(labels: Fit | Annotations) -> Figure:

@@ -68,6 +68,13 @@ def name_rows(axes: Axes, names: Collection[object]) -> None:
     axes.tick_params(axis="y", length=0)
 
 
+def draw_intervals(axes: Axes, value: Any, lower: Any, upper: Any, size: float) -> None:
+    """A dot and a line in each of the rows 0, 1, 2, ..."""
+    rows = range(len(value))
+    axes.hlines(rows, lower, upper, color=BLUE, alpha=0.4, lw=size / 2.5)
+    axes.plot(value, rows, "o", color=BLUE, ms=size)
+
+
 def count_rows(axes: Axes, counts: Collection[float]) -> None:
     """Say on the right how many labels stand behind each row."""
     side = axes.secondary_yaxis("right")

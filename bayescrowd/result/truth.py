@@ -7,7 +7,7 @@ import numpy as np
 
 from bayescrowd.core.draws import each_draw, thinned
 from bayescrowd.core.joint import Groups, blocks
-from bayescrowd.errors import DataWarning, Message, require_whole, warn
+from bayescrowd.errors import DataWarning, Message, Phrase, require_whole, warn
 from bayescrowd.progress import progress_bar
 
 MOST_EVALUATED = 200
@@ -28,8 +28,9 @@ def truth_blocks(
                     Message(
                         "The known items look as if they were picked {}, so they teach nothing "
                         "about the other items here. If their truth played no part in the choice, "
-                        "say so with {ignorable=True}.",
+                        "say so with {}.",
                         joint.picked,
+                        Phrase("ignorable=True", "--ignorable"),
                     ),
                     DataWarning,
                 )

@@ -9,7 +9,7 @@ import xarray as xr
 from bayescrowd.annotations.groups import By, groups_of
 from bayescrowd.core.belief import INTERVAL
 from bayescrowd.core.draws import as_coordinate
-from bayescrowd.errors import DataWarning, Message, warn
+from bayescrowd.errors import DataWarning, Message, Phrase, warn
 from bayescrowd.result import Fit
 from bayescrowd.result.truth import truth_blocks
 from bayescrowd.workflow.draws import require_fit
@@ -39,8 +39,11 @@ def draw_rates(
     kind, groups = fit.problem.kind, groups_of(fit.problem, by)
     if not fit.linked:
         warn(
-            "This fit has no link, so its rates leave out the error that a crowd shares, and their "
-            "intervals are too narrow. Use bc.aggregate, or bc.calibrate(fit).",
+            Message(
+                "This fit has no link, so its rates leave out the error that a crowd shares, and "
+                "their intervals are too narrow. {}.",
+                Phrase("Use bc.aggregate, or bc.calibrate(fit)", "Fit without --model"),
+            ),
             DataWarning,
         )
     truths = truth_blocks(fit, groups, draws, seed, ignorable, progress)

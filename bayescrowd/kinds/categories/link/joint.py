@@ -21,7 +21,7 @@ from bayescrowd.kinds.categories.link.predictors import of_items
 if TYPE_CHECKING:
     import pymc as pm
 
-SHARED_ERROR = 0.55
+SHARED_ERROR = 0.6
 """The sd in log odds. It is from public sets, by benchmarks/rates.py."""
 CONTEXT_SCALE = 1.0
 HALF_TAUGHT = 20

@@ -1,0 +1,54 @@
+"""Rates, or their differences, with their intervals."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from bayescrowd.plots import canvas
+
+MOST_ROWS, MOST_PANELS = 60, 12
+
+
+def rates(table: pd.DataFrame) -> Figure:
+    """Means and 90% intervals, the highest first. Groups get a panel for each class.
+
+    Parameters
+    ----------
+    table
+        What `bc.rate` or `bc.rate_differences` returned, or some of its rows.
+    """
+    if not isinstance(table, pd.DataFrame) or not {"mean", "lower", "upper"} <= set(table):
+        raise TypeError("rates takes the table that bc.rate(fit) or bc.rate_differences returns.")
+    levels, parts = table.index.names, {None: table}
+    if "class" in levels and len(levels) > 1:
+        parts = {name: at.droplevel("class") for name, at in table.groupby("class", sort=False)}
+    longest = max(map(len, parts.values()), default=0)
+    if not 0 < longest <= MOST_ROWS or len(parts) > MOST_PANELS:
+        raise ValueError(
+            f"A picture holds 1 to {MOST_ROWS} rows for each of up to {MOST_PANELS} classes. "
+            "Choose some of the table's rows, with loc, xs or nlargest."
+        )
+    are_gaps = "probability" in table
+    parts = {name: at.sort_values("mean", ascending=False) for name, at in parts.items()}
+    names = {
+        name: [" less ".join(map(str, row)) for row in at.index]
+        if at.index.nlevels > 1
+        else at.index
+        for name, at in parts.items()
+    }
+    width = 4 + max(map(canvas.room, names.values()))
+    figure, axes = canvas.panels(len(parts), 3, width, 1.3 + 0.24 * longest)
+    for panel, (name, part) in zip(axes, parts.items(), strict=True):
+        canvas.draw_intervals(panel, part["mean"], part["lower"], part["upper"], 5)
+        canvas.name_rows(panel, names[name])
+        panel.grid(axis="x", alpha=0.3)
+        what = "share of the items" if "class" in levels else "mean"
+        panel.set_xlabel(f"difference in {what}" if are_gaps else what)
+        if "class" in levels:
+            panel.xaxis.set_major_formatter(PercentFormatter(1))
+        if are_gaps:
+            panel.axvline(0, color=canvas.GREY, ls="--", lw=1)
+        if name is not None:
+            canvas.title(panel, f"Class {canvas.shown(name)}")
+    canvas.caption(figure, "Posterior means and 90% intervals.")
+    return figure
