@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import plots as plots
 from . import testing as testing
+from .active.known_items import suggest_known as suggest_known
 from .active.state import State as State
 from .active.stopping import MinConfidence as MinConfidence
 from .active.stopping import MinPrecision as MinPrecision
@@ -58,6 +59,8 @@ from .workflow.agreement import krippendorff_alpha as krippendorff_alpha
 from .workflow.checks import Check as Check
 from .workflow.checks import check as check
 from .workflow.comparison import compare as compare
+from .workflow.dependence import dependence as dependence
+from .workflow.dependence import effective_annotators as effective_annotators
 from .workflow.diagnostics import Diagnosis as Diagnosis
 from .workflow.diagnostics import diagnose as diagnose
 from .workflow.folds import kfold as kfold

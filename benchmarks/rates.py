@@ -21,7 +21,7 @@ from bayescrowd.kinds.ratings.link import RatingLink
 
 EIGHT = ["triviaqa", "llmbar", "llmjudge", "cebab-stars", "eastpolitics", "zc-us", "sp-2013", "rte"]
 SHARED_ERRORS = np.arange(0.3, 0.81, 0.05).round(2)
-DRAWS, SAMPLES, GROUP_SAMPLES = 500, 60, 20
+DRAWS, SAMPLES, GROUP_SAMPLES = 500, 60, 30
 
 
 class Task:

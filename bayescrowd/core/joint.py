@@ -11,10 +11,10 @@ from scipy import sparse
 if TYPE_CHECKING:
     import pymc as pm
 
-GROUP_SDS = 0.025 * 2.0 ** np.arange(8)
-GROUP_SD_PRIOR = np.exp(-(np.log(GROUP_SDS / 0.25) ** 2) / 2)
+SD_MULTIPLES = 2.0 ** np.arange(-3, 4)
+GROUP_SD_PRIOR = np.exp(-(np.log(SD_MULTIPLES) ** 2) / 2)
 GROUP_SD_PRIOR /= GROUP_SD_PRIOR.sum()
-"""LogNormal(log 0.25, 1) on a grid, over which a kernel can sum."""
+"""LogNormal(0, 1) for the groups' sd over its median, on a grid that a kernel can sum over."""
 CONTEXT_PSEUDO_ITEMS = 10.0
 MOST_CELLS = 2**20
 
@@ -69,12 +69,12 @@ class JointLink(ABC):
         """Posterior predictive draws of the coded truth, in blocks by item and draw."""
 
 
-def group_sd() -> Any:
+def group_sd(sds: np.ndarray) -> Any:
     """Declare the sd of the groups' effects in the model that is open."""
     import pymc as pm
     import pytensor.tensor as pt
 
-    return pt.as_tensor(GROUP_SDS)[pm.Categorical("group_sd_index", GROUP_SD_PRIOR)]
+    return pt.as_tensor(sds)[pm.Categorical("group_sd_index", GROUP_SD_PRIOR)]
 
 
 def indicators(codes: np.ndarray, size: int) -> sparse.csr_array:

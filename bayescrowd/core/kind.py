@@ -13,6 +13,10 @@ from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 
 type KindName = Literal["categories", "ratings"]
+type Residuals = np.ndarray
+"""A vector for each label. The dot product of two is the posterior mean of the product of their
+errors, each less what is usual for its annotator at that truth. A usual error has a size near 1.
+"""
 
 # Before any label, the probabilities that an annotator is honest, a spammer and an adversary.
 SCREENING_PRIOR = np.array([0.85, 0.1, 0.05])
@@ -121,6 +125,14 @@ class Kind(ABC):
 
         They are judged on the marked rows, against what the others say of the same items.
         """
+
+    @abstractmethod
+    def residuals(self, problem: Problem, belief: Any) -> Residuals:
+        """The labels' errors under a belief, or with None against the known truth of them all."""
+
+    @abstractmethod
+    def if_independent(self, problem: Problem, start: Any) -> Belief:
+        """The belief about the items that fits best if errors are independent given the truth."""
 
     @abstractmethod
     def item_report(self, problem: Problem, belief: Any, gold: pd.Series | None) -> pd.DataFrame:

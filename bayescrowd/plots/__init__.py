@@ -3,6 +3,7 @@
 from bayescrowd.plots.annotators import forest, workload
 from bayescrowd.plots.checks import check
 from bayescrowd.plots.curves import learning_curves
+from bayescrowd.plots.dependence import dependence
 from bayescrowd.plots.items import item
 from bayescrowd.plots.matrices import communities, confusion
 from bayescrowd.plots.rates import rates
@@ -14,6 +15,7 @@ __all__ = [
     "check",
     "communities",
     "confusion",
+    "dependence",
     "forest",
     "item",
     "learning_curves",

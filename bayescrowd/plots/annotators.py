@@ -76,7 +76,8 @@ def _estimates(fit: Fit, column: str | None) -> tuple[str, pd.DataFrame]:
     has_own = column == skill and "lower" in table
     ends = None if has_own else interval(fit, column)
     if has_own or (ends is None and fit.sampled and column == skill):
-        ends = annotator_report(fit).reindex(table.index)[["lower", "upper"]].to_numpy().T
+        report = annotator_report(fit).reindex(table.index)
+        table[column], ends = report[column], report[["lower", "upper"]].to_numpy().T
     lower, upper = (np.nan, np.nan) if ends is None else ends
     columns = {"value": table[column], "lower": lower, "upper": upper, "count": table["count"]}
     return column, pd.DataFrame(columns)

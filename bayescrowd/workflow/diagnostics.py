@@ -10,6 +10,7 @@ from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference import convergence
 from bayescrowd.result import Fit
+from bayescrowd.workflow.dependence import dependence_findings
 from bayescrowd.workflow.display import Verdict
 from bayescrowd.workflow.draws import require_fit
 from bayescrowd.workflow.findings import design_findings
@@ -55,9 +56,9 @@ def diagnose(fit: Fit) -> Diagnosis:
 
     The kinds of finding are ``r_hat``, ``ess``, ``divergences``, ``not_settled``,
     ``permuted_classes``, ``mirrored_sign``, ``isolated_annotators``, ``disconnected_groups``,
-    ``prior_only_annotators`` and ``unanimous_overturned``; and for a link, ``link_r_hat``,
-    ``known_contradicts_crowd``, ``known_unrepresentative`` and ``known_off_scale``. Each says what
-    to do.
+    ``prior_only_annotators``, ``unanimous_overturned`` and ``dependent_annotators``; and for a
+    link, ``link_r_hat``, ``known_contradicts_crowd``, ``known_unrepresentative`` and
+    ``known_off_scale``. Each says what to do.
     """
     require_fit(fit, "diagnose")
     crowd, idata = fit.crowd, fit.idata
@@ -72,6 +73,7 @@ def diagnose(fit: Fit) -> Diagnosis:
         *(_sample_findings(crowd, summary) if fit.sampled else _point_findings(crowd)),
         *(design_findings(crowd.problem) if crowd.belief.models_annotators else ()),
         *overturned_findings(fit.problem, fit.belief),
+        *dependence_findings(fit),
     ]
     if fit.linked:
         findings += convergence.link_findings(idata["link_posterior"].to_dataset())

@@ -10,7 +10,8 @@ from scipy import special
 
 import bayescrowd as bc
 from bayescrowd.annotations.groups import groups_of
-from bayescrowd.core.joint import GROUP_SD_PRIOR, GROUP_SDS
+from bayescrowd.core.joint import GROUP_SD_PRIOR
+from bayescrowd.kinds.categories.link.joint import GROUP_SDS
 from bayescrowd.kinds.categories.link.kernel import Posterior
 
 KINDS = ["categories", "ratings"]

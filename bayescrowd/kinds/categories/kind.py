@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayescrowd.core import spellings
 from bayescrowd.core.joint import Groups
-from bayescrowd.core.kind import Kind
+from bayescrowd.core.kind import Kind, Residuals
 from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, counted, some
@@ -161,6 +161,16 @@ class Categories(Kind):
         from bayescrowd.kinds.categories.screening import screen
 
         return screen(problem, belief, rows)
+
+    def residuals(self, problem: Problem, belief: ClassBelief | None) -> Residuals:
+        from bayescrowd.kinds.categories.residuals import residuals
+
+        return residuals(problem, belief)
+
+    def if_independent(self, problem: Problem, start: ClassBelief) -> ClassBelief:
+        from bayescrowd.kinds.categories.residuals import if_independent
+
+        return if_independent(problem, start)
 
     def item_report(
         self, problem: Problem, belief: ClassBelief, gold: pd.Series | None

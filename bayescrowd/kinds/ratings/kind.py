@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.joint import Groups
-from bayescrowd.core.kind import Kind
+from bayescrowd.core.kind import Kind, Residuals
 from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.spellings import as_numbers
@@ -160,6 +160,16 @@ class Ratings(Kind):
         from bayescrowd.kinds.ratings.screening import screen
 
         return screen(problem, belief, rows)
+
+    def residuals(self, problem: Problem, belief: RatingBelief | None) -> Residuals:
+        from bayescrowd.kinds.ratings.residuals import residuals
+
+        return residuals(problem, belief)
+
+    def if_independent(self, problem: Problem, start: RatingBelief) -> RatingBelief:
+        from bayescrowd.kinds.ratings.residuals import if_independent
+
+        return if_independent(problem, start)
 
     def item_report(
         self, problem: Problem, belief: RatingBelief, gold: pd.Series | None

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from bayescrowd.core import joint
-from bayescrowd.core.joint import GROUP_SD_PRIOR, GROUP_SDS, Groups, JointLink, indicators
+from bayescrowd.core.joint import GROUP_SD_PRIOR, SD_MULTIPLES, Groups, JointLink, indicators
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import draw_classes, draw_dirichlet
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SHARED_ERROR = 0.6
 """The sd in log odds. It is from public sets, by benchmarks/rates.py."""
-CONTEXT_SCALE = 1.0
+CONTEXT_SCALE, GROUP_SDS = 1.0, 0.25 * SD_MULTIPLES
 HALF_TAUGHT = 20
 """With so many known items, the link's own terms have half their prior variance.
 
@@ -95,7 +95,7 @@ class ClassJointLink(JointLink):
 
         coords = {dim: list(at) for dim, at in self._coords.items()}
         with pm.Model(coords=coords, model=None) as model:
-            self.given(joint.group_sd() if self._pooled else None).declare(model)
+            self.given(joint.group_sd(GROUP_SDS) if self._pooled else None).declare(model)
         return model
 
     def sample(self, count: int, rng: np.random.Generator) -> Values:

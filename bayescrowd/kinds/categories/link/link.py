@@ -18,7 +18,7 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
 from bayescrowd.kinds.categories.link import kernel, known
-from bayescrowd.kinds.categories.link.joint import SHARED_ERROR, ClassJointLink
+from bayescrowd.kinds.categories.link.joint import HALF_TAUGHT, SHARED_ERROR, ClassJointLink
 from bayescrowd.kinds.categories.link.model import (
     BASE_TERMS,
     DIMS,
@@ -37,7 +37,7 @@ from bayescrowd.kinds.categories.link.predictors import (
     of_items,
     pooled,
 )
-from bayescrowd.kinds.categories.link.track_record import with_track_record
+from bayescrowd.kinds.categories.link.track_record import draw_accuracy, with_track_record
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -302,6 +302,12 @@ class ClassLink(Link[ClassBelief]):
         joint = ClassJointLink(problem, whole, teachers, chances, groups, coords, shared_error)
         joint.picked = picked
         return joint
+
+    def draw_skill(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        if len(self._known) < HALF_TAUGHT:
+            return None
+        joint = self.joint(Groups.whole(self.problem.n_items))
+        return None if joint.picked else draw_accuracy(self.problem, joint.truths(count, rng), rng)
 
     def findings(self) -> Iterator[Finding]:
         if not len(at := self._known):

@@ -1,5 +1,6 @@
 """Judge annotators by their labels, where the crowd model has no matrix for each of them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -36,3 +37,14 @@ def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> 
         "upper": Variable(("annotator",), ends[1]),
     }
     return replace(crowd, extras=interval | crowd.extras)
+
+
+def draw_accuracy(
+    problem: Problem, truths: Iterable[np.ndarray], rng: np.random.Generator
+) -> np.ndarray:
+    """By draw and annotator, from their count of right labels under each draw of the truth."""
+    count, who = problem.workloads, problem.annotator
+    hits = (truth[problem.item] == problem.label for block in truths for truth in block.T)
+    right = np.array([np.bincount(who, each, len(count)) for each in hits])
+    usual = (right.sum(axis=1, keepdims=True) + 1) / (len(who) + 2)
+    return rng.beta(right + PSEUDO_LABELS * usual, count - right + PSEUDO_LABELS * (1 - usual))

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayescrowd.core import joint
-from bayescrowd.core.joint import GROUP_SD_PRIOR, GROUP_SDS, Groups, JointLink, Values, indicators
+from bayescrowd.core.joint import (
+    GROUP_SD_PRIOR,
+    SD_MULTIPLES,
+    Groups,
+    JointLink,
+    Values,
+    indicators,
+)
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.link import kernel
@@ -32,6 +39,8 @@ class RatingJointLink(JointLink):
         The link's regression, and which items are in it.
     rows
         Of every item.
+    shift
+        The prior scale of the error on a whole task, and so the median sd of that on one group.
     """
 
     def __init__(
@@ -41,11 +50,12 @@ class RatingJointLink(JointLink):
         teachers: np.ndarray,
         rows: Rows,
         groups: Groups,
+        shift: float,
     ) -> None:
         self._problem, self._regression, self._teachers = problem, regression, teachers
         self._rows, self._groups, self._unit = rows, groups, rows.terms[0, 0]
         self._seen, self._member = np.unique(groups.codes[teachers], return_inverse=True)
-        self._pooled = len(groups.names) > 1
+        self._pooled, self.sds = len(groups.names) > 1, shift * SD_MULTIPLES
         apart = groups.shrunk_means((rows.centre - rows.centre.mean())[:, None])
         self._terms = np.hstack([rows.terms, apart[groups.codes]])
 
@@ -58,7 +68,7 @@ class RatingJointLink(JointLink):
         ) as model:
             added: Any = 0
             if self._pooled:
-                effect = pm.Normal("group_effect", 0, joint.group_sd(), dims="group")
+                effect = pm.Normal("group_effect", 0, joint.group_sd(self.sds), dims="group")
                 added = pm.Normal("context", 0, CONTEXT_SCALE) * self._terms[self._teachers, -1]
                 added += self._unit * effect[self._member]
             self._regression.declare(added)
@@ -83,7 +93,7 @@ class RatingJointLink(JointLink):
         terms, width = self._terms[self._teachers] / unit, regression.rows.width / unit
         target = (regression.truth.clip(*regression.ends) - regression.rows.centre) / unit
         scales, tails = np.append(regression.scales, CONTEXT_SCALE), regression.line_tails
-        member, sds = indicators(self._member, len(self._seen)), GROUP_SDS * self._pooled
+        member, sds = indicators(self._member, len(self._seen)), self.sds * self._pooled
         by_term = [member * column[:, None] for column in terms.T]
         weights, effects = np.zeros((CHAINS, len(scales))), np.zeros((CHAINS, len(self._seen)))
         precision = np.full(CHAINS, regression.error**-2)
@@ -131,7 +141,7 @@ class RatingJointLink(JointLink):
             truth = rows.centre[:, None] + self._terms @ weights[:, block]
             if self._pooled:
                 effects = rng.standard_normal((len(self._groups.names), truth.shape[1]))
-                effects *= GROUP_SDS[values["group_sd_index"][block]]
+                effects *= self.sds[values["group_sd_index"][block]]
                 effects[self._seen] = values["group_effect"][block].T
                 truth += self._unit * effects[self._groups.codes]
             scale = rows.width[:, None] / np.sqrt(values["precision"][block])

@@ -162,7 +162,7 @@ class RatingLink(Link[RatingBelief]):
         )
         link = RatingLink(taught, self.crowd, self._prior, fairness=1.0)
         rows, teachers = link._rows(problem, self.crowd), np.flatnonzero(link._used)
-        joint = RatingJointLink(problem, link.regression, teachers, rows, groups)
+        joint = RatingJointLink(problem, link.regression, teachers, rows, groups, self._prior.shift)
         joint.picked = picked
         return joint
 

@@ -1,0 +1,64 @@
+"""The items for an expert to settle, given a fit."""
+
+import numpy as np
+import pandas as pd
+
+from bayescrowd.annotations.groups import By, groups_of
+from bayescrowd.errors import counted, require_whole
+from bayescrowd.result import Fit
+
+EVEN_PART = 0.2
+"""Spread evenly, since only a known item can show that the crowd is sure and wrong."""
+
+
+def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) -> pd.DataFrame:
+    """Choose items for an expert to settle, so that `known=` sharpens rates and the consensus.
+
+    They are a random sample that favours doubtful items. The choice reads only the fit, and any
+    item may be chosen, so rates stay valid.
+
+    Parameters
+    ----------
+    fit
+        Any fit. Its known items are not chosen again.
+    n
+        How many items.
+    by
+        Groups to compare, as in `rate`. Each then gets a like share of the items, however small.
+    seed
+        Fixes the sample.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By item, in random order, so the expert may stop early. `uncertainty` is the item's entropy
+        or variance, and `inclusion` the probability that it had of being chosen.
+    """
+    if not isinstance(fit, Fit):
+        raise TypeError(f"suggest_known takes a Fit, not {type(fit).__name__}. Use bc.aggregate.")
+    require_whole("n", n, 1)
+    require_whole("seed", seed, 0)
+    problem, rng = fit.problem, np.random.default_rng(seed)
+    free, codes = np.flatnonzero(~problem.is_known), groups_of(problem, by).codes
+    if n > len(free):
+        raise ValueError(f"The fit has only {counted(len(free), 'unknown item')}. Lower n=.")
+    uncertainty = fit.belief.uncertainty(free)
+    # Neyman's allocation: in proportion to the sd of what an item adds to its group's rate.
+    spread = np.sqrt(uncertainty) + 1e-150
+    weights = (EVEN_PART + (1 - EVEN_PART) * spread / spread.mean()) / np.bincount(codes)[
+        codes[free]
+    ]
+    inclusion = _inclusion(weights, n)
+    # Systematic sampling along the groups gives each its share to within one item.
+    order = np.lexsort([rng.random(len(free)), codes[free]])
+    starts = inclusion[order].cumsum() - inclusion[order]
+    chosen = rng.permutation(order[starts.searchsorted(rng.random() + np.arange(n), "right") - 1])
+    columns = {"uncertainty": uncertainty[chosen], "inclusion": inclusion[chosen]}
+    return pd.DataFrame(columns, problem.items[free[chosen]])
+
+
+def _inclusion(weights: np.ndarray, total: int) -> np.ndarray:
+    """Probabilities that sum to `total`, in proportion to the weights as far as 1 allows."""
+    largest = np.sort(weights)[::-1]
+    factors = (total - np.arange(total)) / largest[::-1].cumsum()[::-1][:total]
+    return np.minimum(weights * factors.max(), 1)

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bayescrowd as bc
+
+DATA = bc.datasets.simulate_categories(400, 12, 3, 2, prevalence=[0.8, 0.2], hard=0.3).data
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return bc.calibrate(bc.Decoys().fit(DATA))
+
+
+def test_items_come_up_as_often_as_their_inclusion_says(fit):
+    tables = pd.concat(bc.suggest_known(fit, 200, seed=seed) for seed in range(300))
+    by_item = tables.groupby("item")
+    inclusion = by_item["inclusion"].first()
+    assert (len(inclusion), inclusion.sum()) == (400, pytest.approx(200))
+    np.testing.assert_allclose(by_item.size() / 300, inclusion, atol=0.12)
+    assert inclusion.corr(fit.consensus["entropy"], method="spearman") > 0.99
+    # Horvitz and Thompson's estimate is unbiased under any such design.
+    estimate = (DATA.gold[tables.index] / tables["inclusion"].to_numpy()).sum() / 300 / 400
+    assert estimate == pytest.approx(DATA.gold.mean(), abs=0.005)
+
+
+@given(st.integers(1, 390), st.integers(0, 99))
+def test_the_items_are_distinct_new_and_fixed_by_the_seed(n, seed):
+    fit = bc.VoteDistribution().fit(DATA, DATA.gold[:10])
+    table = bc.suggest_known(fit, n, seed=seed)
+    assert len(table.index.unique().difference(fit.known.index)) == n
+    assert table.equals(bc.suggest_known(fit, n, seed=seed))
+
+
+def test_a_small_group_gets_as_many_as_a_large_one():
+    ratings = bc.calibrate(bc.Mean().fit(bc.datasets.simulate_ratings(300).data))
+    by = pd.Series(np.where(np.arange(300) < 50, "small", "large"))
+    counts = by[bc.suggest_known(ratings, 40, by).index].value_counts()
+    assert abs(counts["small"] - 20) <= 2
+
+
+@pytest.mark.filterwarnings("error:.*picked", "ignore:The consensus goes against")
+def test_rates_stay_valid_on_items_chosen_so(fit):
+    rows = []
+    for seed in range(6):
+        known = DATA.gold[bc.suggest_known(fit, 60, seed=seed).index]
+        rows.append(bc.rate(bc.calibrate(fit, known), draws=200).loc[1])
+    rows, truth = pd.DataFrame(rows), DATA.gold.mean()
+    assert ((rows["lower"] <= truth) & (truth <= rows["upper"])).sum() >= 5
+    assert abs(rows["mean"].mean() - truth) < 0.03 < abs(known.mean() - truth)
+
+
+def test_too_many_items_are_refused(fit):
+    with pytest.raises(ValueError, match="only 400 unknown items. Lower n="):
+        bc.suggest_known(fit, 401)
+    with pytest.raises(TypeError, match="takes a Fit"):
+        bc.suggest_known(DATA)
