@@ -6,6 +6,7 @@ from bayescrowd.cli.commands.aggregate import aggregate
 from bayescrowd.cli.commands.compare import compare
 from bayescrowd.cli.commands.datasets import datasets
 from bayescrowd.cli.commands.explore import explore
+from bayescrowd.cli.commands.rate import rate
 from bayescrowd.cli.commands.replay import replay
 from bayescrowd.cli.commands.suggest import suggest
 from bayescrowd.cli.error_lines import ReportingGroup
@@ -20,5 +21,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (aggregate, suggest, compare, replay, datasets, explore):
+for _command in (aggregate, rate, suggest, compare, replay, datasets, explore):
     app.command()(with_groups(_command))

@@ -56,6 +56,12 @@ class Fitting:
         refuse_given(self, f"This fit of {model.name} has no draws.", but=["map", "known", "seed"])
         return model.fit(data, known, progress=progress)
 
+    def refuse_for_saved(self, model: Any, but: tuple[str, ...] = ()) -> None:
+        """Refuse what would have no effect on a fit that is read from a file."""
+        if model is not None:
+            raise ValueError("A saved fit is not fitted again. Leave out --model.")
+        refuse_given(self, "A saved fit is not fitted again.", but=["seed", *but])
+
 
 def headline(fit: "bc.Fit") -> str:
     """The model, and how it was fitted."""

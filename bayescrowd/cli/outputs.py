@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 TABLE, SAVED, PAGE = (".csv", ".tsv", ".xlsx"), (".nc",), (".html", ".htm")
+PICTURE = (".png", ".svg", ".pdf")
 
 Out = Annotated[
     Path | None,

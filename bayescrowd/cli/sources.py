@@ -44,7 +44,7 @@ def labels_from(sources: list[str], reading: Reading) -> "bc.Annotations":
         if is_saved(source):
             raise ValueError(
                 f"{source} is a saved result, and labels are needed here. Give a saved fit alone, "
-                "to suggest or explore."
+                "to rate, suggest or explore."
             )
         if is_named(source):
             if len(sources) > 1:

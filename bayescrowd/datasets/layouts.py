@@ -1,6 +1,8 @@
 """How each family of published files is laid out: a long table and its `Annotations` keywords."""
 
+import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +40,39 @@ def _dentists(path: Path) -> Table:
     return frame.rename(columns={"rater": "annotator", "rating": "label"}), {}
 
 
+def _triviaqa(path: Path) -> Table:
+    wide = pd.read_csv(path).rename_axis(index="item", columns="annotator")
+    # Two of the columns among the judges' are rules that match strings.
+    judges = wide.loc[:, "Mistral-7B":"JudgeLM"].drop(columns="EM")
+    verdicts = {True: "correct", False: "incorrect"}
+    labels = judges.stack().dropna().map(verdicts).reset_index(name="label")
+    about = wide[["model", "question"]].rename(columns={"model": "system"})
+    gold = wide["HumanJudgement"].map(verdicts)[labels["item"].unique()]
+    return labels, {"gold": gold, "item_data": about.rename_axis(columns=None)}
+
+
+def _summeval(question: str, judges: Path, experts: Path) -> Table:
+    def ratings(path: Path) -> pd.DataFrame:
+        wide = pd.DataFrame(json.loads(path.read_text("utf-8")))
+        wide = wide[wide.index.str.endswith(f"__{question}")]
+        wide.index = wide.index.str.removesuffix(f"__{question}")
+        return wide.rename_axis(index="item", columns="annotator")
+
+    wide = ratings(judges)
+    about = wide.index.to_series().str.extract("(?P<document>.*)__(?P<system>.*)")
+    keywords = {"gold": ratings(experts).mean(axis=1), "item_data": about, "scale": (1, 5)}
+    return wide.stack().reset_index(name="label"), keywords
+
+
 LAYOUTS: dict[str, Callable[..., Table]] = {
     "toolkit": _toolkit,
     "paired": _paired,
     "affect": _affect,
     "matrix": _matrix,
     "dentists": _dentists,
+    "triviaqa": _triviaqa,
+    **{
+        f"summeval-{question}": partial(_summeval, question)
+        for question in ("coherence", "consistency", "fluency", "relevance")
+    },
 }

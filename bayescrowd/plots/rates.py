@@ -4,9 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from bayescrowd.errors import Message, Phrase
 from bayescrowd.plots import canvas
 
-MOST_ROWS, MOST_PANELS = 60, 12
+MOST_ROWS, MOST_PANELS = 80, 16
 
 
 def rates(table: pd.DataFrame) -> Figure:
@@ -25,8 +26,14 @@ def rates(table: pd.DataFrame) -> Figure:
     longest = max(map(len, parts.values()), default=0)
     if not 0 < longest <= MOST_ROWS or len(parts) > MOST_PANELS:
         raise ValueError(
-            f"A picture holds 1 to {MOST_ROWS} rows for each of up to {MOST_PANELS} classes. "
-            "Choose some of the table's rows, with loc, xs or nlargest."
+            Message(
+                "A picture holds 1 to {} rows for each of up to {} classes. {}.",
+                MOST_ROWS,
+                MOST_PANELS,
+                Phrase(
+                    "Choose some of the table's rows, with loc, xs or nlargest", "Leave out --plot"
+                ),
+            )
         )
     are_gaps = "probability" in table
     parts = {name: at.sort_values("mean", ascending=False) for name, at in parts.items()}

@@ -8,7 +8,6 @@ import typer
 import bayescrowd as bc
 from bayescrowd.cli.choices import STRATEGY_HELP, model_named, strategy_named
 from bayescrowd.cli.fitting import Fitting, OneModel, headline
-from bayescrowd.cli.groups import refuse_given
 from bayescrowd.cli.ids import listed
 from bayescrowd.cli.outputs import TABLE, Out, check_outputs
 from bayescrowd.cli.reading import Reading
@@ -55,10 +54,8 @@ def suggest(
     terminal.note(repr(data))
     if fit is None:
         fit = fitting.fit(chosen, data, reading.truth(fitting.known, data), not terminal.quiet)
-    elif chosen is not None:
-        raise ValueError("A saved fit is not fitted again. Leave out --model.")
     else:
-        refuse_given(fitting, "A saved fit is not fitted again.", but=["seed"])
+        fitting.refuse_for_saved(chosen)
     terminal.note(headline(fit))
 
     people = listed(available)
