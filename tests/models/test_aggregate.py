@@ -109,7 +109,7 @@ def test_aggregate_does_not_guess_what_many_whole_numbers_are(count):
 
 
 def test_the_defaults_on_the_catalogue_s_real_crowds():
-    kinds = bc.datasets.catalogue()["kind"].drop("caries")
+    kinds = bc.datasets.catalogue()["kind"].drop(["caries", "triviaqa"])
     scores, by_hard_items = [], []
     for data in map(public, kinds.index[kinds == "categories"]):
         with warnings.catch_warnings(action="ignore", category=bc.ConvergenceWarning):

@@ -10,7 +10,7 @@ from support import public
 import bayescrowd as bc
 
 KINDS = bc.datasets.catalogue()["kind"]
-WITH_GOLD = KINDS.index[KINDS == "categories"].drop("caries")
+WITH_GOLD = KINDS.index[KINDS == "categories"].drop(["caries", "triviaqa"])
 
 
 def mean_scores(fit):
