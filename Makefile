@@ -35,7 +35,7 @@ peers: $(VENV)/with-benchmark
 	PYTHONPATH=$(VENV)/peers $(BIN)/python benchmarks/peers.py
 
 benchmark: peers
-	set -e; for script in link_categories consensus link_prior_ratings ratings settings side_data speed selection campaign grid samplers; do \
+	set -e; for script in link_categories consensus link_prior_ratings ratings rates known_items dependence predictions settings side_data speed selection campaign grid samplers; do \
 		$(BIN)/python benchmarks/$$script.py; done
 
 papers: $(VENV)/with-dev

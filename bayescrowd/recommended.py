@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayescrowd.annotations import Annotations
+from bayescrowd.annotations.predictions import Predictions, coded_predictions
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.spellings import LOW_HIGH, as_numbers
@@ -80,7 +81,12 @@ def uses_link(model: Model | None, link: bool | None) -> bool:
 
 
 def aggregate(
-    data: Annotations, known: Truth | None = None, seed: int = 0, *, progress: bool = True
+    data: Annotations,
+    known: Truth | None = None,
+    seed: int = 0,
+    predictions: Predictions | None = None,
+    *,
+    progress: bool = True,
 ) -> Fit:
     """Reach a consensus with the recommended crowd model and inference, and then the link.
 
@@ -97,19 +103,28 @@ def aggregate(
         True values by item. They go to the link, as in `calibrate`, and not to the crowd model.
     seed
         Fixes the result.
+    predictions
+        A classifier's probabilities, or predicted values. They too go to the link.
     """
-    return in_two_stages(partial(fit_by_size, seed=seed, progress=progress), data, known, seed)
+    first_stage = partial(fit_by_size, seed=seed, progress=progress)
+    return in_two_stages(first_stage, data, known, seed, predictions)
 
 
 def in_two_stages(
-    first_stage: FirstStage, data: Annotations, known: Truth | None, seed: int
+    first_stage: FirstStage,
+    data: Annotations,
+    known: Truth | None,
+    seed: int,
+    predictions: Predictions | None = None,
 ) -> Fit:
     """Fit the recommended model in some way, and give the known items to the link."""
     model = recommended(data)
     require_whole("seed", seed, 0)
     # First, so that a fault in `known` shows before the wait, and the model has all its classes.
     data, truth = data.with_known(known)
-    return calibrate(first_stage(model, data, None), truth, seed)
+    if predictions is not None:
+        coded_predictions(data.problem(), predictions)
+    return calibrate(first_stage(model, data, None), truth, seed, predictions)
 
 
 def fit_by_size(

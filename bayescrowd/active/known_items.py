@@ -7,7 +7,9 @@ from bayescrowd.annotations.groups import By, groups_of
 from bayescrowd.errors import counted, require_whole
 from bayescrowd.result import Fit
 
-EVEN_PART = 0.2
+POWER = 2.0
+"""Of an item's uncertainty, in its chance. It is from public sets, by benchmarks/known_items.py."""
+EVEN_PART = 0.1
 """Spread evenly, since only a known item can show that the crowd is sure and wrong."""
 
 
@@ -43,8 +45,7 @@ def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) ->
     if n > len(free):
         raise ValueError(f"The fit has only {counted(len(free), 'unknown item')}. Lower n=.")
     uncertainty = fit.belief.uncertainty(free)
-    # Neyman's allocation: in proportion to the sd of what an item adds to its group's rate.
-    spread = np.sqrt(uncertainty) + 1e-150
+    spread = uncertainty**POWER + 1e-300
     weights = (EVEN_PART + (1 - EVEN_PART) * spread / spread.mean()) / np.bincount(codes)[
         codes[free]
     ]

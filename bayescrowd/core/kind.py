@@ -76,6 +76,10 @@ class Kind(ABC):
         """The code of one answer as it was typed, or an error."""
 
     @abstractmethod
+    def encode_predictions(self, predictions: pd.DataFrame | pd.Series) -> np.ndarray:
+        """A model's class probabilities or predicted values, row by row, or an error."""
+
+    @abstractmethod
     def are_codes(self, values: np.ndarray) -> bool:
         """Whether these can all be coded labels."""
 
@@ -94,7 +98,7 @@ class Kind(ABC):
         """The `Graph` that a model's hooks declare."""
 
     @abstractmethod
-    def link(self, problem: Problem, belief: Any) -> Link:
+    def link(self, problem: Problem, belief: Any, predictions: np.ndarray | None = None) -> Link:
         """The link to the truth, from the belief of a model that was given no known item."""
 
     @abstractmethod

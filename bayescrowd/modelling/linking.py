@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bayescrowd.annotations.predictions import Predictions, coded_predictions
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.belief import Belief
 from bayescrowd.core.draws import group
@@ -14,7 +15,9 @@ from bayescrowd.inference.convergence import link_findings
 from bayescrowd.result import Fit
 
 
-def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
+def calibrate(
+    fit: Fit, known: Truth | None = None, seed: int = 0, predictions: Predictions | None = None
+) -> Fit:
     """Go from what a crowd perceives to the truth, by a small regression: the link.
 
     Its prior was learned on public data sets, and known items update it. Nothing flows back to the
@@ -24,11 +27,15 @@ def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
     ----------
     fit
         Any fit whose model was given no known item. It is left as it is. If it has a link already,
-        that link and its known items are replaced.
+        that link and its known items are replaced. Its predictions stay, unless others are given.
     known
         True values by item. Those items are held at them.
     seed
         Fixes the link's draws.
+    predictions
+        A classifier's probabilities by item and class, or a Series of predicted classes or values.
+        They are evidence whose weight is learned, also for items with no label. If the model was
+        trained on these labels, give its out-of-fold predictions.
 
     Returns
     -------
@@ -51,7 +58,9 @@ def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
             f"known= has the class {some(new)}, which the fit lacks. Fit again with every class "
             "in classes=."
         )
-    linked = with_link(crowd, truth, seed)
+    given = fit.predictions if predictions is None else predictions
+    coded = None if given is None else coded_predictions(problem, given)
+    linked = with_link(crowd, truth, seed, predictions=coded)
     attrs = linked.idata["link_posterior"].attrs
     for about, category in (("convergence", ConvergenceWarning), ("data", DataWarning)):
         for message in attrs[f"{about}_warnings"]:
@@ -59,20 +68,28 @@ def calibrate(fit: Fit, known: Truth | None = None, seed: int = 0) -> Fit:
     return linked
 
 
-def with_link(crowd: Fit, truth: pd.Series | None, seed: int, running: Belief | None = None) -> Fit:
+def with_link(
+    crowd: Fit,
+    truth: pd.Series | None,
+    seed: int,
+    running: Belief | None = None,
+    predictions: np.ndarray | None = None,
+) -> Fit:
     """`calibrate` on checked arguments, in silence. A `running` belief has its say on the items."""
     from bayescrowd.result.linking import linked_tree
 
     problem = crowd.data.problem(truth)
-    link = problem.kind.link(problem, crowd.belief)
+    link = problem.kind.link(problem, crowd.belief, predictions)
     draws = link.sample(np.random.default_rng(seed))
     belief, posterior = link.belief(draws), group(draws, link.coords() | problem.coords)
     if running is not None:
         held = {name: at for name, at in running.variables().items() if "item" in at.dims}
         belief = belief.from_variables(belief.variables() | held)
     unmixed = [str(each) for each in link_findings(posterior)]
-    findings = [*link.findings(), *overturned_findings(problem, belief, only_many=True)]
+    findings = list(link.findings())
+    if predictions is None:  # They are one more voice, so the annotators are not the only ones.
+        findings += overturned_findings(problem, belief, only_many=True)
     doubts = [str(each) for each in findings]
     posterior.attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
-    source = linked_tree(crowd.idata, link, posterior, belief)
+    source = linked_tree(crowd.idata, link, posterior, belief, predictions)
     return replace(crowd, known=truth, source=source, warnings=(*crowd.warnings, *unmixed, *doubts))

@@ -103,7 +103,15 @@ class Fit:
         """The link's model. Its ``build()`` gives the PyMC graph."""
         if not self.linked:
             raise AttributeError("This fit has no link. Add one with bc.calibrate(fit).")
-        return self.problem.kind.link(self.problem, self.crowd.belief)
+        given = None if self.predictions is None else self.predictions.to_numpy()
+        return self.problem.kind.link(self.problem, self.crowd.belief, given)
+
+    @property
+    def predictions(self) -> pd.DataFrame | pd.Series | None:
+        """What the link was given as `predictions=`, with NaN for an item that had none."""
+        if not self.linked or "link_data" not in self.idata.children:
+            return None
+        return self.idata["link_data"]["predictions"].to_pandas()
 
     @cached_property
     def link(self) -> "xr.DataTree":

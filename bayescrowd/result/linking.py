@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bayescrowd.core.belief import Belief
+from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.draws import group, variables_of
 from bayescrowd.core.link import Link
 
 
 def linked_tree(
-    crowd: xr.DataTree, link: Link, posterior: xr.Dataset, belief: Belief
+    crowd: xr.DataTree,
+    link: Link,
+    posterior: xr.Dataset,
+    belief: Belief,
+    predictions: np.ndarray | None,
 ) -> xr.DataTree:
     """Put a link on a crowd model's trace, which stays as it is and shares its arrays."""
     groups = _groups(crowd)
@@ -22,6 +26,9 @@ def linked_tree(
         "belief": group(belief.variables(), coords | link.coords() | link.problem.coords),
         "link_posterior": posterior,
     }
+    if predictions is not None:
+        given = Variable(("item", *link.problem.kind.rate_dims), predictions)
+        groups["link_data"] = group({"predictions": given}, link.problem.coords)
     return _tree(groups, link.problem.is_known, crowd.attrs)
 
 
@@ -30,6 +37,7 @@ def crowd_tree(linked: xr.DataTree) -> xr.DataTree:
     groups = _groups(linked)
     groups["belief"] = groups.pop("crowd_belief")
     del groups["link_posterior"]
+    groups.pop("link_data", None)
     return _tree(groups, np.zeros(groups["constant_data"].sizes["item"], bool), linked.attrs)
 
 

@@ -72,7 +72,7 @@ def diagnose(fit: Fit) -> Diagnosis:
     findings = [
         *(_sample_findings(crowd, summary) if fit.sampled else _point_findings(crowd)),
         *(design_findings(crowd.problem) if crowd.belief.models_annotators else ()),
-        *overturned_findings(fit.problem, fit.belief),
+        *(overturned_findings(fit.problem, fit.belief) if fit.predictions is None else ()),
         *dependence_findings(fit),
     ]
     if fit.linked:

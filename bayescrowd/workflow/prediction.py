@@ -10,6 +10,7 @@ from bayescrowd.annotations import Annotations
 from bayescrowd.core.draws import variables_of
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, require_whole, some, warn
+from bayescrowd.modelling.linking import with_link
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
 from bayescrowd.workflow.draws import require_fit
@@ -49,7 +50,7 @@ def predict(
 
     The model's own graph weighs the labels, with each item's difficulty and the like integrated
     out. An annotator whom the fit has not seen is drawn from its prior for annotators. If the fit
-    has a link, the new items go through it.
+    has a link, the new items go through it, as it would be without any `predictions`.
 
     Parameters
     ----------
@@ -71,6 +72,8 @@ def predict(
         )
     data = data.in_terms_of(fit.data)
     belief = _crowd_belief(fit.crowd, data, draws, seed, progress)
+    if fit.predictions is not None:
+        fit = with_link(fit.crowd, fit.known, seed)
     if fit.linked:
         link_draws = variables_of(fit.idata["link_posterior"])
         belief = fit.link_model.predict(link_draws, data.problem(), belief)

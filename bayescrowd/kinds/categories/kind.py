@@ -105,6 +105,26 @@ class Categories(Kind):
             )
         return int(code)
 
+    def encode_predictions(self, predictions: pd.DataFrame | pd.Series) -> np.ndarray:
+        """A Series holds predicted classes."""
+        is_frame = isinstance(predictions, pd.DataFrame)
+        rows, names = (None, predictions.columns) if is_frame else predictions.factorize()
+        codes = spellings.match_classes(names.tolist(), self.classes)
+        if (codes < 0).any() or (is_frame and sorted(codes) != list(range(len(self.classes)))):
+            raise ValueError(
+                f"predictions= has {some(names)}, but the classes are {some(self.classes)}. "
+                "Give a DataFrame with a column for each, and declare any other with classes=."
+            )
+        if not is_frame:
+            return np.eye(len(self.classes))[codes[rows]]
+        table = predictions.apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
+        if not (fit := (table >= 0).all(axis=1) & (abs(table.sum(axis=1) - 1) < 0.05)).all():
+            raise ValueError(
+                "predictions= must hold probabilities that sum to 1, unlike those of item "
+                f"{some(predictions.index[~fit])}. For logits, take their softmax."
+            )
+        return shares(table[:, np.argsort(codes)])
+
     def are_codes(self, values: np.ndarray) -> bool:
         return bool(np.isin(values, range(len(self.classes))).all())
 
@@ -127,10 +147,12 @@ class Categories(Kind):
 
         return CategoricalGraph(model, problem)
 
-    def link(self, problem: Problem, belief: ClassBelief) -> Link:
+    def link(
+        self, problem: Problem, belief: ClassBelief, predictions: np.ndarray | None = None
+    ) -> Link:
         from bayescrowd.kinds.categories.link import ClassLink
 
-        return ClassLink(problem, belief)
+        return ClassLink(problem, belief, predictions=predictions)
 
     def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
         shape = truth.shape[1], len(groups.names), len(self.classes)

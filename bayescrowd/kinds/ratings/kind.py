@@ -103,6 +103,13 @@ class Ratings(Kind):
             raise ValueError(f"Give a rating from {low:g} to {high:g}, not {some([label])}.")
         return float(rating)
 
+    def encode_predictions(self, predictions: pd.DataFrame | pd.Series) -> np.ndarray:
+        if not isinstance(predictions, pd.Series):
+            raise ValueError(
+                "For ratings, predictions= takes a Series of numbers. Give one column."
+            )
+        return self.spelled(pd.Index(predictions), "predictions=").to_numpy(float)
+
     def are_codes(self, values: np.ndarray) -> bool:
         return bool(np.isfinite(values).all())
 
@@ -119,10 +126,12 @@ class Ratings(Kind):
 
         return RatingGraph(model, problem)
 
-    def link(self, problem: Problem, belief: RatingBelief) -> Link:
+    def link(
+        self, problem: Problem, belief: RatingBelief, predictions: np.ndarray | None = None
+    ) -> Link:
         from bayescrowd.kinds.ratings.link import RatingLink
 
-        return RatingLink(problem, belief)
+        return RatingLink(problem, belief, predictions=predictions)
 
     def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
         return groups.sums(truth).T

@@ -30,6 +30,7 @@ from bayescrowd.kinds.categories.link.model import (
     Rows,
     Values,
 )
+from bayescrowd.kinds.categories.link.predictions import REDUNDANCY, WEIGHT_SCALE, Classifier
 from bayescrowd.kinds.categories.link.predictors import (
     Predictors,
     crowd_kind,
@@ -58,14 +59,30 @@ class ClassLink(Link[ClassBelief]):
     ----------
     prior
         By default the one that was learned from public sets.
+    predictions
+        A classifier's probabilities, by item and class. Only the fitted items can have them.
     """
 
-    def __init__(self, problem: Problem, crowd: ClassBelief, prior: Prior = LEARNED) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        crowd: ClassBelief,
+        prior: Prior = LEARNED,
+        predictions: np.ndarray | None = None,
+        redundancy: float = REDUNDANCY,
+    ) -> None:
         super().__init__(problem, crowd)
         self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
         self.predictors = Predictors(problem, crowd, self._weights)
         self._before = self._untaught(problem.votes(), crowd.probabilities)
         self._labelled = np.diff(problem.starts) > 0
+        self._classifier: Classifier | None = None
+        self._terms: tuple[str, ...] = self.predictors.terms
+        if predictions is not None:
+            unaided = self._before, crowd.probabilities
+            self._classifier = Classifier(problem, predictions, *unaided, redundancy)
+            self._before = shares(self._before * np.exp(self._classifier.shift))
+            self._terms += ("predictions",)
         self._known = at = np.flatnonzero(problem.is_known & self._labelled)
         self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
         self._used = at[:0] if self._seem_easy else self._teachers
@@ -112,7 +129,11 @@ class ClassLink(Link[ClassBelief]):
 
     @cached_property
     def _rows(self) -> Rows:
-        return self.predictors.rows(self.problem, self.crowd, self._trusted)
+        return self._own_rows(self._trusted)
+
+    def _own_rows(self, trusted: np.ndarray) -> Rows:
+        rows = self.predictors.rows(self.problem, self.crowd, trusted)
+        return self._classifier.added_to(rows) if self._classifier else rows
 
     @cached_property
     def _selection(self) -> dict[str, float]:
@@ -132,7 +153,8 @@ class ClassLink(Link[ClassBelief]):
         )
 
     def _under_prior(self, rows: Rows, truth: np.ndarray) -> Regression:
-        learned, size, terms = self._prior.scales, self.problem.n_classes, self.predictors.terms
+        learned = {"predictions": WEIGHT_SCALE} | self._prior.scales
+        size, terms = self.problem.n_classes, self._terms
         scales = {"weight": np.array([learned[name] for name in terms])}
         shapes = {"trust": rows.voters.shape[1:]}
         if self.predictors.by_class:
@@ -172,7 +194,7 @@ class ClassLink(Link[ClassBelief]):
 
     def coords(self) -> dict[str, Any]:
         return {
-            "term": self.predictors.terms if len(self._used) else TERMS[:BASE_TERMS],
+            "term": self._terms if len(self._used) else TERMS[:BASE_TERMS],
             "known_item": self.problem.items[self._used],
             "known_annotator": self.problem.annotators[self._trusted],
         }
@@ -279,7 +301,10 @@ class ClassLink(Link[ClassBelief]):
             counts = free @ self._chances + np.bincount(truth[truth >= 0], None, problem.n_classes)
             # A model with side data may know more of such an item than its prevalence.
             tilt = (crowd.probabilities[blank] + 1e-12) / (crowd.prevalence + 1e-12)
-            chances[blank] = shares((counts + 1) * (tilt if self.crowd.models_annotators else 1))
+            odds = (counts + 1) * (tilt if self.crowd.models_annotators else 1)
+            chances[blank] = shares(
+                odds * self._classifier.ratios[blank] if self._classifier else odds
+            )
         at = problem.is_known
         chances[at] = problem.known[at, None] == np.arange(problem.n_classes)
         return replace(crowd, probabilities=chances, prevalence=chances.mean(axis=0))
@@ -292,9 +317,9 @@ class ClassLink(Link[ClassBelief]):
         picked = self._how_chosen(problem.known[at]) if is_judged else None
         teachers = at[:0] if picked else at
         trusted = self._most_tried(teachers)
-        whole = self._under_prior(self.predictors.rows(problem, self.crowd, trusted), problem.known)
+        whole = self._under_prior(self._own_rows(trusted), problem.known)
         coords = problem.kind.coords | {
-            "term": self.predictors.terms,
+            "term": self._terms,
             "known_item": problem.items[teachers],
             "known_annotator": problem.annotators[trusted],
         }

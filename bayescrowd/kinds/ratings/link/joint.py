@@ -80,7 +80,7 @@ class RatingJointLink(JointLink):
         weights, precision, index, effects = (
             np.concatenate(each)[:count] for each in zip(*kept, strict=True)
         )
-        values = dict(zip(WEIGHTS, weights.T, strict=False)) | {"precision": precision}
+        values = dict(zip(WEIGHTS, weights.T[:-1], strict=False)) | {"precision": precision}
         pooling = {"context": weights[:, -1], "group_sd_index": index, "group_effect": effects}
         return values | (pooling if self._pooled else {})
 
@@ -136,7 +136,8 @@ class RatingJointLink(JointLink):
 
     def truths(self, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         problem, rows, values = self._problem, self._rows, self.sample(count, rng)
-        weights = np.array([values.get(name, np.zeros(count)) for name in (*WEIGHTS, "context")])
+        names = *WEIGHTS[: len(self._regression.scales)], "context"
+        weights = np.array([values.get(name, np.zeros(count)) for name in names])
         for block in joint.blocks(count, problem.n_items):
             truth = rows.centre[:, None] + self._terms @ weights[:, block]
             if self._pooled:

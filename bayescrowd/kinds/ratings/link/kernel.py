@@ -7,7 +7,7 @@ from scipy import linalg, special
 
 from bayescrowd.core.link import CHAINS, DRAWS
 from bayescrowd.kinds.ratings import student
-from bayescrowd.kinds.ratings.link.model import PRECISION_SHAPE, WEIGHTS, Regression
+from bayescrowd.kinds.ratings.link.model import PRECISION_SHAPE, Regression
 from bayescrowd.kinds.ratings.student import TAILS
 
 PROPOSAL_TAILS, ADAPTING_ROUNDS, THIN = 3, 4, 4
@@ -45,8 +45,9 @@ def log_density(regression: Regression, points: np.ndarray) -> np.ndarray:
 
 def draw_prior(regression: Regression, rng: np.random.Generator) -> np.ndarray:
     """By chain and draw. The weights come in opposite pairs, so that their mean is exactly 0."""
-    size = (CHAINS, DRAWS // 2, 2)
-    half = np.dstack([rng.standard_t(regression.line_tails, size), rng.standard_normal(size)])
+    size = CHAINS, DRAWS // 2
+    line = rng.standard_t(regression.line_tails, (*size, 2))
+    half = np.dstack([line, rng.standard_normal((*size, len(regression.scales) - 2))])
     weights = rng.permutation(np.hstack([half, -half]), axis=1) * regression.scales
     precision = rng.gamma(PRECISION_SHAPE, regression.error**-2 / PRECISION_SHAPE, (CHAINS, DRAWS))
     return np.dstack([weights, np.log(precision)])
@@ -88,7 +89,7 @@ def approximate(regression: Regression) -> Approximation:
     terms, tails = terms * scales / width[:, None], regression.line_tails
     target = (regression.truth.clip(*regression.ends) - centre) / width
     shape, prior_rate = PRECISION_SHAPE + len(target) / 2, PRECISION_SHAPE * regression.error**2
-    precision, prior_precision = PRECISION_SHAPE / prior_rate, np.ones(len(WEIGHTS))
+    precision, prior_precision = PRECISION_SHAPE / prior_rate, np.ones(len(scales))
     weight, pull, before = np.ones(len(target)), target, np.inf
     # Start as if the line were 6 scales out, or a large shift would pass for noise.
     prior_precision[:2] = (tails + 1) / (tails + 37)

@@ -26,6 +26,7 @@ from bayescrowd.kinds.ratings.link.model import (
     Regression,
     Rows,
 )
+from bayescrowd.kinds.ratings.link.predictions import beyond, informed, standardised
 from bayescrowd.kinds.ratings.link.predictors import Predictors
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class RatingLink(Link[RatingBelief]):
     fairness
         The probability that the known items were not picked by their truth. By default it is
         judged from them; give 1 for a random sample.
+    predictions
+        A regressor's values by item, on any scale. Only the fitted items can have them.
     """
 
     def __init__(
@@ -53,14 +56,20 @@ class RatingLink(Link[RatingBelief]):
         crowd: RatingBelief,
         prior: Prior = LEARNED,
         fairness: float | None = None,
+        predictions: np.ndarray | None = None,
     ) -> None:
+        self._prior, self._unaided, self._predictions = prior, crowd, predictions
+        if predictions is not None:
+            scores = standardised(predictions)
+            crowd = informed(crowd, scores, np.diff(problem.starts) > 0)
+            self._beyond = beyond(scores, crowd.mean)
         super().__init__(problem, crowd)
-        self._prior = prior
         self._moments: tuple[Draws, np.ndarray, np.ndarray, float] | None = None
         self._predictors = Predictors(problem, crowd)
         self._centre = centre = self._predictors.rows(problem, crowd).centre
         self._offset, self._factor, ends = 0.0, 1.0, problem.kind.scale or UNBOUNDED
-        scales, unit = np.array([*prior[1:], prior.detail]), self._predictors.unit
+        scales = np.array([*prior[1:], prior.detail] + [prior.error] * (predictions is not None))
+        unit = self._predictors.unit
         is_rescaled, self._on_scale = self._judge_scale()
         at, truth = self._on_scale, problem.known[self._on_scale]
         if is_rescaled:
@@ -105,6 +114,8 @@ class RatingLink(Link[RatingBelief]):
 
     def _rows(self, problem: Problem, crowd: RatingBelief) -> Rows:
         centre, terms, width = (self._factor * at for at in self._predictors.rows(problem, crowd))
+        if self._predictions is not None:
+            terms = np.column_stack([terms, terms[:, 0] * self._beyond])
         return Rows(self._offset + centre, terms, width)
 
     def coords(self) -> dict[str, Any]:
@@ -160,7 +171,7 @@ class RatingLink(Link[RatingBelief]):
         taught = (
             replace(problem, known=problem.kind.unknown(problem.n_items)) if picked else problem
         )
-        link = RatingLink(taught, self.crowd, self._prior, fairness=1.0)
+        link = RatingLink(taught, self._unaided, self._prior, 1.0, self._predictions)
         rows, teachers = link._rows(problem, self.crowd), np.flatnonzero(link._used)
         joint = RatingJointLink(problem, link.regression, teachers, rows, groups, self._prior.shift)
         joint.picked = picked
@@ -204,7 +215,7 @@ class RatingLink(Link[RatingBelief]):
 
 
 def _named(points: np.ndarray) -> Draws:
-    values = dict(zip(WEIGHTS, np.moveaxis(points, -1, 0), strict=False))
+    values = dict(zip(WEIGHTS, np.moveaxis(points, -1, 0)[:-1], strict=False))
     values["precision"] = np.exp(points[..., -1])
     return {name: Variable(SAMPLE_DIMS, at.copy()) for name, at in values.items()}
 
@@ -219,4 +230,5 @@ def _moments(draws: Draws) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def _points(draws: Draws) -> np.ndarray:
-    return np.dstack([*(draws[name].values for name in WEIGHTS), np.log(draws["precision"].values)])
+    weights = [draws[name].values for name in WEIGHTS if name in draws]
+    return np.dstack([*weights, np.log(draws["precision"].values)])

@@ -3,7 +3,7 @@
 truth[i]                ~ StudentT(4, centre[i] + terms[i] . weights, width[i] / sqrt(precision)),
                           censored at the ends of the declared scale
 shift, stretch          ~ StudentT(3, 0, their prior scales)
-curvature, disagreement ~ Normal(0, their prior scale)
+the other weights       ~ Normal(0, their prior scales)
 precision               ~ Gamma(2, 2 error**2)
 """
 
@@ -18,7 +18,8 @@ from bayescrowd.kinds.ratings import student
 if TYPE_CHECKING:
     import pymc as pm
 
-WEIGHTS = ("shift", "stretch", "curvature", "disagreement")
+WEIGHTS = ("shift", "stretch", "curvature", "disagreement", "predictions")
+"""The last is there only with predictions."""
 LINE_TAILS, PRECISION_SHAPE = 3.0, 2.0
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 
@@ -75,7 +76,7 @@ class Regression(NamedTuple):
             pm.StudentT(name, nu=self.line_tails, sigma=scale)
             if name in WEIGHTS[:2]
             else pm.Normal(name, 0, scale)
-            for name, scale in zip(WEIGHTS, self.scales, strict=True)
+            for name, scale in zip(WEIGHTS, self.scales, strict=False)
         ]
         precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
         if len(self.truth):
