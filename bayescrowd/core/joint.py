@@ -86,5 +86,5 @@ def indicators(codes: np.ndarray, size: int) -> sparse.csr_array:
 
 def blocks(count: int, cells: int) -> list[slice]:
     """Cut draws of so many cells each into runs that take little memory."""
-    step = max(MOST_CELLS // cells, 4)
+    step = max(MOST_CELLS // cells, 8)
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]

@@ -2,7 +2,6 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from bayescrowd.errors import Message, Phrase
 from bayescrowd.plots import canvas
@@ -49,10 +48,11 @@ def rates(table: pd.DataFrame) -> Figure:
         canvas.draw_intervals(panel, part["mean"], part["lower"], part["upper"], 5)
         canvas.name_rows(panel, names[name])
         panel.grid(axis="x", alpha=0.3)
+        panel.locator_params(axis="x", nbins=6)
         what = "share of the items" if "class" in levels else "mean"
         panel.set_xlabel(f"difference in {what}" if are_gaps else what)
         if "class" in levels:
-            panel.xaxis.set_major_formatter(PercentFormatter(1))
+            panel.xaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
         if are_gaps:
             panel.axvline(0, color=canvas.GREY, ls="--", lw=1)
         if name is not None:

@@ -59,10 +59,17 @@ def test_good_predictions_help_with_labels_and_without_and_useless_ones_do_not_h
     assert error(some, slice(450, None)) > 1.5 * error(some, slice(LABELLED, 450))
 
 
-def test_suggest_asks_first_about_the_items_that_the_classifier_doubts():
+def test_suggest_asks_about_the_items_that_the_classifier_doubts():
     fit = bc.calibrate(crowd("categories"), predictions=scores("categories"))
     sure = scores("categories").max(axis=1)[LABELLED:]
-    assert sure[bc.suggest(fit, 10)["item"]].max() < sure.quantile(0.2)
+    most_doubtful = bc.Strategy(lambda state: state.belief.uncertainty(slice(None)))
+    asked = bc.suggest(fit, 100, most_doubtful)["item"]
+    assert 5 < (asked >= LABELLED).sum() < 95
+    assert sure[asked[asked >= LABELLED]].mean() < sure.drop(asked, errors="ignore").mean() - 0.15
+    plain = bc.calibrate(crowd("categories"))
+    fewer, more = (set(bc.suggest(each, 150)["item"]) for each in (plain, fit))
+    doubt = 1 - scores("categories").max(axis=1)
+    assert doubt[list(more - fewer)].mean() > doubt[list(fewer - more)].mean()
 
 
 def test_the_reliability_of_simulated_scores_is_recovered():

@@ -74,7 +74,7 @@ class ClassBelief(Belief):
         }
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return draw_classes(np.repeat(self.probabilities[..., None], count, axis=2), rng)
+        return draw_classes(np.repeat(self.probabilities.T[..., None], count, axis=2), rng)
 
     def distance(self, other: Self) -> float:
         return np.abs(self.probabilities - other.probabilities).sum(axis=1).mean() / 2
@@ -110,9 +110,12 @@ def draw_dirichlet(rng: np.random.Generator, counts: np.ndarray) -> np.ndarray:
 
 
 def draw_classes(odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A class by item and draw, from odds by item, class and draw."""
-    totals = odds.cumsum(axis=1)
-    return (totals[:, :-1] <= totals[:, -1:] * rng.random(totals[:, -1:].shape)).sum(axis=1)
+    """A class by item and draw, from odds by class, item and draw."""
+    left, drawn = odds.sum(axis=0) * rng.random(odds.shape[1:]), np.zeros(odds.shape[1:], np.int32)
+    for each in odds[:-1]:
+        left -= each
+        drawn += left >= 0
+    return drawn
 
 
 def expected_accuracy(prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarray:

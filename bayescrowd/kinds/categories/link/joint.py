@@ -122,14 +122,19 @@ class ClassJointLink(JointLink):
         if "weight" in values:
             values["weight"] -= whole.weights
         points = np.hstack([values[name].reshape(count, -1) for name in whole.scales]).T
-        design, shape = kernel.design(whole), whole.rows.offset.shape
-        for block in joint.blocks(count, shape[0] * shape[1]):
-            odds = (design @ points[:, block]).reshape(*shape, -1) + whole.rows.offset[..., None]
+        # Classes come first, since sums along a short axis are otherwise slow.
+        offset = whole.rows.offset.T.copy()
+        design = kernel.design(whole)[np.arange(offset.size).reshape(-1, len(offset)).T.ravel()]
+        for block in joint.blocks(count, offset.size):
+            odds = (design @ points[:, block]).reshape(*offset.shape, -1)
+            odds += offset[..., None]
             if self._pooled and len(self._seen) < len(self._groups.names):
-                effects = rng.standard_normal((len(self._groups.names), *odds.shape[1:]))
+                effects = rng.standard_normal((len(self._groups.names), *odds.shape[::2]))
                 effects[self._seen] = 0
-                odds += (effects * GROUP_SDS[values["group_sd_index"][block]])[self._groups.codes]
-            truth = draw_classes(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
+                effects *= GROUP_SDS[values["group_sd_index"][block]]
+                odds += effects.swapaxes(0, 1)[:, self._groups.codes]
+            odds -= odds.max(axis=0)
+            truth = draw_classes(np.exp(odds, out=odds), rng)
             truth[problem.is_known] = problem.known[problem.is_known, None]
             yield self._with_unlabelled(truth, rng)
 
@@ -144,8 +149,8 @@ class ClassJointLink(JointLink):
         shares = draw_dirichlet(rng, counts.sum(axis=1, keepdims=True) + 1)
         if self._pooled:
             shares = draw_dirichlet(rng, counts + size * shares)
-        tilt = (shares / usual).transpose(1, 2, 0)[codes[blank]]
-        truth[blank] = draw_classes(self._chances[blank, :, None] * tilt, rng)
+        tilt = (shares / usual).T[:, codes[blank]]
+        truth[blank] = draw_classes(self._chances[blank].T[..., None] * tilt, rng)
         return truth
 
 
