@@ -10,7 +10,7 @@ from common import geometric_mean, publish
 from rates import EIGHT, SAMPLES, Task, at_random, classes, followed_rate, large_ratings
 
 import bayescrowd as bc
-from bayescrowd.active import known_items
+from bayescrowd.core import doubt
 from bayescrowd.recommended import recommended
 
 POWERS, TUNING_SAMPLES = (0.5, 1.0, 2.0), 15
@@ -24,7 +24,7 @@ def first_fit(task: Task) -> bc.Fit:
 def chosen(task: Task, power: float, seed: int) -> pd.Series:
     """Only an item with gold can be settled here, so a larger sample is cut down to those."""
     share = len(task.gold) / task.problem.n_items
-    with patch.object(known_items, "POWER", power):
+    with patch.object(doubt, "POWER", power):
         items = bc.suggest_known(
             first_fit(task), 100 if share == 1 else round(120 / share), seed=seed
         )

@@ -4,13 +4,9 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations.groups import By, groups_of
+from bayescrowd.core.doubt import doubt_weights
 from bayescrowd.errors import counted, require_whole
 from bayescrowd.result import Fit
-
-POWER = 2.0
-"""Of an item's uncertainty, in its chance. It is from public sets, by benchmarks/known_items.py."""
-EVEN_PART = 0.1
-"""Spread evenly, since only a known item can show that the crowd is sure and wrong."""
 
 
 def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) -> pd.DataFrame:
@@ -45,10 +41,7 @@ def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) ->
     if n > len(free):
         raise ValueError(f"The fit has only {counted(len(free), 'unknown item')}. Lower n=.")
     uncertainty = fit.belief.uncertainty(free)
-    spread = uncertainty**POWER + 1e-300
-    weights = (EVEN_PART + (1 - EVEN_PART) * spread / spread.mean()) / np.bincount(codes)[
-        codes[free]
-    ]
+    weights = doubt_weights(uncertainty) / np.bincount(codes)[codes[free]]
     inclusion = _inclusion(weights, n)
     # Systematic sampling along the groups gives each its share to within one item.
     order = np.lexsort([rng.random(len(free)), codes[free]])

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayescrowd as bc
+from bayescrowd.core.joint import Groups
 
 DATA = bc.datasets.simulate_categories(400, 12, 3, 2, prevalence=[0.8, 0.2], hard=0.3).data
 
@@ -50,6 +51,17 @@ def test_rates_stay_valid_on_items_chosen_so(fit):
     rows, truth = pd.DataFrame(rows), DATA.gold.mean()
     assert ((rows["lower"] <= truth) & (truth <= rows["upper"])).sum() >= 5
     assert abs(rows["mean"].mean() - truth) < 0.03 < abs(known.mean() - truth)
+
+
+def test_doubtful_items_of_a_rare_class_are_not_taken_for_a_choice_by_class():
+    data = bc.datasets.simulate_categories(1000, classes=2, prevalence=[0.95, 0.05]).data
+    fit, flagged = bc.calibrate(bc.Decoys().fit(data)), 0
+    for seed in range(8):
+        known = data.gold[bc.suggest_known(fit, 100, seed=seed).index]
+        link = data.problem().kind.link(data.problem(known), fit.crowd.belief)
+        flagged += any(each.kind == "known_unrepresentative" for each in link.findings())
+        assert link.joint(Groups.whole(1000)).picked is None
+    assert flagged
 
 
 def test_too_many_items_are_refused(fit):

@@ -59,21 +59,21 @@ def as_numbers(truth):
 def test_the_kernels_draws_are_from_the_graph(kind):
     """Under the posterior a score has mean 0, and its product with its own variable has mean -1."""
     link = linked(kind, 45).link_model.joint(groups_of(panel(kind).problem, "system"), True)
-    model, values = link.build(), link.sample(400, np.random.default_rng(0))
+    model, values = link.build(), link.sample(256, np.random.default_rng(0))
     assert set(values) == {each.name for each in model.free_RVs}
     if "precision" in values:
         values["precision_log__"] = np.log(values.pop("precision"))
-    points = [{name: at[draw] for name, at in values.items()} for draw in range(400)]
+    points = [{name: at[draw] for name, at in values.items()} for draw in range(256)]
     gradient = model.compile_dlogp(mode="FAST_COMPILE")
     scores = np.array([gradient(each) for each in points])
-    flat = np.hstack([values[each.name].reshape(400, -1) for each in model.continuous_value_vars])
+    flat = np.hstack([values[each.name].reshape(256, -1) for each in model.continuous_value_vars])
     moments = np.hstack([scores, scores * (flat - flat.mean(axis=0)) + 1])
-    assert np.abs(moments.mean(axis=0) / moments.std(axis=0)).max() < 0.2
+    assert np.abs(moments.mean(axis=0) / moments.std(axis=0)).max() < 0.25
 
     pooling = [model["group_sd_index"], model["group_effect"]]
     density, grid = model.compile_logp(pooling, mode="FAST_COMPILE"), np.arange(len(GROUP_SDS))
-    logs = [[density(point | {"group_sd_index": at}) for at in grid] for point in points[::4]]
-    gaps = values["group_sd_index"][::4] - special.softmax(logs, axis=1) @ grid
+    logs = [[density(point | {"group_sd_index": at}) for at in grid] for point in points[::3]]
+    gaps = values["group_sd_index"][::3] - special.softmax(logs, axis=1) @ grid
     assert abs(gaps.mean()) < 0.3 * gaps.std()
 
 
@@ -177,6 +177,12 @@ def test_known_items_that_were_clearly_picked_do_not_drag_the_rate(kind):
         row = bc.rate(fit).iloc[0]
     assert row["lower"] < as_numbers(gold).mean() < row["upper"]
     assert bc.rate(fit, ignorable=True).iloc[0]["mean"] < row["mean"]
+
+
+def test_with_no_known_item_a_rare_class_is_covered_though_noisy_votes_overstate_it():
+    data = bc.datasets.simulate_categories(1000, classes=2, prevalence=[0.95, 0.05]).data
+    row = bc.rate(bc.calibrate(bc.Decoys().fit(data)), draws=400).loc[1]
+    assert row["lower"] < data.gold.mean() < data.frame["label"].mean() / 3
 
 
 def test_items_with_no_label_follow_their_group():

@@ -1,6 +1,7 @@
 """The link for categories with the errors that items share. It adds to the log odds of class k
 
-shared_error[k] + context x log(the group's share of k, over all items') + group_effect[group, k]
+shared_error[k] + (0.3 + toward_crowd) x gap[k]
++ context x log(the group's share of k, over all items') + group_effect[group, k]
 """
 
 from collections.abc import Iterator
@@ -21,8 +22,9 @@ from bayescrowd.kinds.categories.link.predictors import of_items
 if TYPE_CHECKING:
     import pymc as pm
 
-SHARED_ERROR = 0.6
+SHARED_ERROR = 0.35
 """The sd in log odds. It is from public sets, by benchmarks/rates.py."""
+TOWARD_CROWD, TOWARD_CROWD_SCALE = 0.3, 0.8
 CONTEXT_SCALE, GROUP_SDS = 1.0, 0.25 * SD_MULTIPLES
 HALF_TAUGHT = 20
 """With so many known items, the link's own terms have half their prior variance.
@@ -42,6 +44,9 @@ class ClassJointLink(JointLink):
         The link's regression over every item. Only the truth of `teachers` is read.
     chances
         The link's probabilities.
+    gap
+        By class, the log odds that take the link's class shares to the crowd model's. The link's
+        follow the votes, which overstate a rare class if the crowd is noisy. Either may be right.
     """
 
     def __init__(
@@ -50,6 +55,7 @@ class ClassJointLink(JointLink):
         whole: Regression,
         teachers: np.ndarray,
         chances: np.ndarray,
+        gap: np.ndarray,
         groups: Groups,
         coords: dict[str, Any],
         shared_error: float = SHARED_ERROR,
@@ -62,6 +68,10 @@ class ClassJointLink(JointLink):
         own, each_class = list(scales), sparse.eye_array(size)
         scales["shared_error"] = np.full(size, shared_error)
         extra = {"shared_error": sparse.kron(np.ones((problem.n_items, 1)), each_class, "csr")}
+        extra["toward_crowd"] = extra["shared_error"] @ sparse.csr_array(gap[:, None])
+        scales["toward_crowd"] = np.array(TOWARD_CROWD_SCALE)
+        offset = whole.rows.offset + TOWARD_CROWD * gap
+        whole = whole._replace(rows=whole.rows._replace(offset=offset))
         self._pooled = len(groups.names) > 1
         if self._pooled:
             _refuse_many(len(self._seen), size)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import special
 
-from bayescrowd.kinds.categories.belief import credit, leaders, row_maxima
+from bayescrowd.core.doubt import doubt_weights
+from bayescrowd.kinds.categories.belief import credit, entropy, leaders, row_maxima
 from bayescrowd.kinds.categories.link.predictors import MOST_CLASSES
 
 SELECTION_LOG_ODDS = {"ease_selection": -1.0, "class_selection": -2.0}
@@ -35,6 +36,15 @@ def selection_log_odds(votes: np.ndarray, chances: np.ndarray, at: np.ndarray) -
         name: SELECTION_LOG_ODDS[name] + _log_bayes_factor(each, at)
         for name, each in traits.items()
     }
+
+
+def doubt_log_factors(chances: np.ndarray, at: np.ndarray) -> tuple[float, float]:
+    """Against a random sample: that of `suggest_known`, and that of the likeliest class quotas."""
+    ratios = chances[at] / (chances.mean(axis=0) + 1e-300)
+    quotas = chances[at].mean(axis=0)
+    for _ in range(50):
+        quotas *= (ratios / (ratios @ quotas)[:, None]).mean(axis=0)
+    return np.log(doubt_weights(entropy(chances))[at]).sum(), np.log(ratios @ quotas).sum()
 
 
 def quota_log_factor(truth: np.ndarray, n_classes: int) -> float:

@@ -111,6 +111,13 @@ class ClassLink(Link[ClassBelief]):
         """Whether a choice best explains how few of them correct the vote."""
         return len(self._teachers) > 0 and _favours_the_vote(self._account)
 
+    @property
+    def _seem_suggested(self) -> bool:
+        """Doubtful items often lean to one class, but such a choice never read their truth."""
+        at = self._labelled.cumsum()[self._known] - 1
+        by_doubt, by_class = known.doubt_log_factors(self._before[self._labelled], at)
+        return by_doubt > max(by_class - CLEAR_LOG_ODDS, 0)
+
     def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
         """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
         is_lopsided = known.is_lopsided(truth, self._before[self._labelled].mean(axis=0))
@@ -313,7 +320,7 @@ class ClassLink(Link[ClassBelief]):
         self, groups: Groups, ignorable: bool = False, shared_error: float = SHARED_ERROR
     ) -> ClassJointLink:
         problem, at = self.problem, self._known
-        is_judged = not ignorable and len(at) >= ENOUGH_TO_JUDGE
+        is_judged = not ignorable and len(at) >= ENOUGH_TO_JUDGE and not self._seem_suggested
         picked = self._how_chosen(problem.known[at]) if is_judged else None
         teachers = at[:0] if picked else at
         trusted = self._most_tried(teachers)
@@ -324,7 +331,10 @@ class ClassLink(Link[ClassBelief]):
             "known_annotator": problem.annotators[trusted],
         }
         chances = self._completed(problem, self.crowd, self._chances).probabilities
-        joint = ClassJointLink(problem, whole, teachers, chances, groups, coords, shared_error)
+        gap = matching_shift(
+            self._before[self._labelled], self._labelled @ self.crowd.probabilities
+        )
+        joint = ClassJointLink(problem, whole, teachers, chances, gap, groups, coords, shared_error)
         joint.picked = picked
         return joint
 

@@ -35,6 +35,7 @@ DIMS = {
     "class_selection": ("class",),
     "ease_selection": (),
     "shared_error": ("class",),
+    "toward_crowd": (),
     "context": (),
     "group_effect": ("group", "class"),
 }
