@@ -19,6 +19,8 @@ from bayescrowd.workflow.draws import require_fit
 
 LEAST_OVERLAP, FALSE_ALARM = 20, 0.01
 LEAST_CORRELATION, NEAR_COPY = 0.25, 0.9
+MOST_UNASKED = 10**7
+"""Entries of confusion matrices. To diagnose a vote, no larger crowd model is fitted."""
 
 
 def dependence(
@@ -79,6 +81,9 @@ def effective_annotators(fit: Fit, *, known_only: bool = False, progress: bool =
 
 def dependence_findings(fit: Fit) -> Iterator[Finding]:
     """Only near-copies, since hard items make most real annotators' errors agree a little."""
+    matrices = fit.problem.n_annotators * fit.belief.estimates[0].size ** 2
+    if matrices > MOST_UNASKED and not fit.belief.models_annotators:
+        return
     table = dependence(fit)
     table = table[_are_copies(table)]
     if len(table):
@@ -161,10 +166,8 @@ def _table(found: np.ndarray) -> pd.DataFrame:
     # Each gets one error of their own, or two who never err would seem to do so together.
     spread = np.sqrt((sums["first_square"] + 1) * (sums["second_square"] + 1))
     table["correlation"] = sums["product"] / spread
-    table["overlap"], table["agreement"] = (
-        sums["overlap"].astype(int),
-        sums["same"] / sums["overlap"],
-    )
+    table["overlap"] = sums["overlap"].astype(int)
+    table["agreement"] = sums["same"] / sums["overlap"]
     # Self-normalised, so that a few shared slips cannot make it large.
     table["z"] = sums["product"] / np.sqrt(sums["product_square"] + 1e-300)
     bar = -special.ndtri(FALSE_ALARM / max(len(table), 1))

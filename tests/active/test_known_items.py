@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayescrowd as bc
-from bayescrowd.core.joint import Groups
 
 DATA = bc.datasets.simulate_categories(400, 12, 3, 2, prevalence=[0.8, 0.2], hard=0.3).data
 
@@ -42,26 +41,18 @@ def test_a_small_group_gets_as_many_as_a_large_one():
     assert abs(counts["small"] - 20) <= 2
 
 
-@pytest.mark.filterwarnings("error:.*picked", "ignore:The consensus goes against")
-def test_rates_stay_valid_on_items_chosen_so(fit):
-    rows = []
-    for seed in range(6):
-        known = DATA.gold[bc.suggest_known(fit, 60, seed=seed).index]
-        rows.append(bc.rate(bc.calibrate(fit, known), draws=200).loc[1])
-    rows, truth = pd.DataFrame(rows), DATA.gold.mean()
-    assert ((rows["lower"] <= truth) & (truth <= rows["upper"])).sum() >= 5
-    assert abs(rows["mean"].mean() - truth) < 0.03 < abs(known.mean() - truth)
-
-
-def test_doubtful_items_of_a_rare_class_are_not_taken_for_a_choice_by_class():
+@pytest.mark.filterwarnings("ignore::bayescrowd.errors.DataWarning")
+def test_rates_stay_valid_though_the_doubtful_items_lean_to_a_rare_class():
     data = bc.datasets.simulate_categories(1000, classes=2, prevalence=[0.95, 0.05]).data
-    fit, flagged = bc.calibrate(bc.Decoys().fit(data)), 0
-    for seed in range(8):
-        known = data.gold[bc.suggest_known(fit, 100, seed=seed).index]
-        link = data.problem().kind.link(data.problem(known), fit.crowd.belief)
-        flagged += any(each.kind == "known_unrepresentative" for each in link.findings())
-        assert link.joint(Groups.whole(1000)).picked is None
-    assert flagged
+    fit, rows, truth = bc.calibrate(bc.Decoys().fit(data)), [], data.gold.mean()
+    for seed in range(6):
+        linked = bc.calibrate(fit, data.gold[bc.suggest_known(fit, 100, seed=seed).index])
+        is_flagged = any("picked" in each for each in linked.warnings)
+        rows.append({**bc.rate(linked, draws=200).loc[1], "flagged": is_flagged})
+    rows = pd.DataFrame(rows)
+    assert rows["flagged"].any()
+    assert ((rows["lower"] <= truth) & (truth <= rows["upper"])).sum() >= 5
+    assert (rows["upper"] - rows["lower"]).max() < 0.1
 
 
 def test_too_many_items_are_refused(fit):

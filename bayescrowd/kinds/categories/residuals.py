@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse, special
 
+from bayescrowd.core.joint import indicators
 from bayescrowd.core.kind import Residuals
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.categories.belief import ClassBelief, shares
@@ -24,14 +25,19 @@ def residuals(problem: Problem, belief: ClassBelief | None) -> Residuals:
 def if_independent(problem: Problem, start: ClassBelief) -> ClassBelief:
     """Dawid and Skene's EM. Each row of a matrix has a pseudo-label a class from the crowd's."""
     size, chances = problem.n_classes, start.probabilities
-    cells = problem.item, problem.annotator.astype(np.int64) * size + problem.label
-    shape = problem.n_items, problem.n_annotators * size
-    given = sparse.csr_array((np.ones(len(problem.label)), cells), shape)
+    # Only the answers that each annotator gave, since many classes make whole matrices large.
+    answers, codes = np.unique(
+        problem.annotator.astype(np.int64) * size + problem.label, return_inverse=True
+    )
+    who, label = np.divmod(answers, size)
+    shape = problem.n_items, len(answers)
+    given = sparse.csr_array((np.ones(len(codes)), (problem.item, codes)), shape)
+    by_annotator, by_label = indicators(who, problem.n_annotators).T, indicators(label, size).T
     for _ in range(EM_STEPS):
-        counts = (given.T @ chances).reshape(-1, size, size)  # annotator, given, true
-        usual = counts.sum(axis=0) + 1 / size
-        counts += size * usual / usual.sum(axis=0)
-        logs = np.log(counts / counts.sum(axis=1, keepdims=True)).reshape(-1, size)
+        counts = given.T @ chances
+        usual = by_label @ counts + 1 / size
+        pseudo = (size * usual / usual.sum(axis=0))[label]
+        logs = np.log((counts + pseudo) / (by_annotator @ counts + size)[who])
         prevalence = shares(chances.sum(axis=0) + 1)
         chances = special.softmax(given @ logs + np.log(prevalence), axis=1)
     return ClassBelief(probabilities=chances, prevalence=prevalence)

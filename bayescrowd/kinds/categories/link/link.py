@@ -155,9 +155,9 @@ class ClassLink(Link[ClassBelief]):
     def plain_regression(self) -> Regression:
         """Under the learned prior as it is, for known items that were picked at random."""
         rows, truth = of_items(self._rows, self._teachers), self.problem.known[self._teachers]
-        return self._under_prior(
-            *((rows, truth) if self.predictors.by_class else pooled(rows, truth))
-        )
+        if not self.predictors.by_class:
+            rows, truth = pooled(rows, truth)
+        return self._under_prior(rows, truth)
 
     def _under_prior(self, rows: Rows, truth: np.ndarray) -> Regression:
         learned = {"predictions": WEIGHT_SCALE} | self._prior.scales

@@ -19,9 +19,9 @@ from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
 from bayescrowd.kinds.ratings.link import kernel, known
 from bayescrowd.kinds.ratings.link.joint import RatingJointLink
 from bayescrowd.kinds.ratings.link.model import (
+    ALL_WEIGHTS,
     LEARNED,
     LINE_TAILS,
-    WEIGHTS,
     Prior,
     Regression,
     Rows,
@@ -167,10 +167,8 @@ class RatingLink(Link[RatingBelief]):
 
     def joint(self, groups: Groups, ignorable: bool = False) -> RatingJointLink:
         problem, picked = self.problem, None if ignorable else self._picked
+        taught = replace(problem, known=np.nan * problem.known) if picked else problem
         # The link's hedge against an unfair sample narrows its prior, and would narrow a rate.
-        taught = (
-            replace(problem, known=problem.kind.unknown(problem.n_items)) if picked else problem
-        )
         link = RatingLink(taught, self._unaided, self._prior, 1.0, self._predictions)
         rows, teachers = link._rows(problem, self.crowd), np.flatnonzero(link._used)
         joint = RatingJointLink(problem, link.regression, teachers, rows, groups, self._prior.shift)
@@ -215,7 +213,7 @@ class RatingLink(Link[RatingBelief]):
 
 
 def _named(points: np.ndarray) -> Draws:
-    values = dict(zip(WEIGHTS, np.moveaxis(points, -1, 0)[:-1], strict=False))
+    values = dict(zip(ALL_WEIGHTS, np.moveaxis(points, -1, 0)[:-1], strict=False))
     values["precision"] = np.exp(points[..., -1])
     return {name: Variable(SAMPLE_DIMS, at.copy()) for name, at in values.items()}
 
@@ -230,5 +228,5 @@ def _moments(draws: Draws) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def _points(draws: Draws) -> np.ndarray:
-    weights = [draws[name].values for name in WEIGHTS if name in draws]
+    weights = [draws[name].values for name in ALL_WEIGHTS if name in draws]
     return np.dstack([*weights, np.log(draws["precision"].values)])

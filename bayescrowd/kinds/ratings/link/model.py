@@ -18,8 +18,8 @@ from bayescrowd.kinds.ratings import student
 if TYPE_CHECKING:
     import pymc as pm
 
-WEIGHTS = ("shift", "stretch", "curvature", "disagreement", "predictions")
-"""The last is there only with predictions."""
+WEIGHTS = ("shift", "stretch", "curvature", "disagreement")
+ALL_WEIGHTS = (*WEIGHTS, "predictions")
 LINE_TAILS, PRECISION_SHAPE = 3.0, 2.0
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 
@@ -38,7 +38,7 @@ LEARNED = Prior(**json.loads(PRIOR_FILE.read_text("utf-8")))
 
 
 class Rows(NamedTuple):
-    """By item, in the truth's units. `terms` has a column for each of `WEIGHTS`."""
+    """By item, in the truth's units. `terms` has a column for each weight."""
 
     centre: np.ndarray
     terms: np.ndarray
@@ -76,7 +76,7 @@ class Regression(NamedTuple):
             pm.StudentT(name, nu=self.line_tails, sigma=scale)
             if name in WEIGHTS[:2]
             else pm.Normal(name, 0, scale)
-            for name, scale in zip(WEIGHTS, self.scales, strict=False)
+            for name, scale in zip(ALL_WEIGHTS, self.scales, strict=False)
         ]
         precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
         if len(self.truth):
