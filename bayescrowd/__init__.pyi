@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import plots as plots
 from . import testing as testing
+from .active.known_items import suggest_known as suggest_known
 from .active.planning import plan as plan
 from .active.state import State as State
 from .active.stopping import MinConfidence as MinConfidence
@@ -62,6 +63,8 @@ from .workflow.agreement import krippendorff_alpha as krippendorff_alpha
 from .workflow.checks import Check as Check
 from .workflow.checks import check as check
 from .workflow.comparison import compare as compare
+from .workflow.dependence import dependence as dependence
+from .workflow.dependence import effective_annotators as effective_annotators
 from .workflow.diagnostics import Diagnosis as Diagnosis
 from .workflow.diagnostics import diagnose as diagnose
 from .workflow.folds import kfold as kfold
@@ -69,5 +72,8 @@ from .workflow.likelihood import log_likelihood as log_likelihood
 from .workflow.likelihood import loo as loo
 from .workflow.metrics import evaluate as evaluate
 from .workflow.prediction import predict as predict
+from .workflow.rates import draw_rates as draw_rates
+from .workflow.rates import rate as rate
+from .workflow.rates import rate_differences as rate_differences
 from .workflow.reports import annotator_report as annotator_report
 from .workflow.reports import item_report as item_report

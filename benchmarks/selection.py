@@ -95,11 +95,11 @@ def categories() -> None:
 
 def ratings() -> None:
     """The runs are paired, since with one seed both strategies start from the same labels."""
-    rows = {}
+    rows, model = {}, bc.RatingFactors()
     for name, data in corpus.tasks("ratings").items():
         items = len(data.items)
         ours, blind = (
-            bc.replay(data, None, each, runs_for(data), 3 * items, every=items, progress=False)
+            bc.replay(data, model, each, runs_for(data), 3 * items, every=items, progress=False)
             for each in (None, RANDOM)
         )
         rows[name] = {}

@@ -68,7 +68,8 @@ class Selector:
             self._priority[items] = values.clip(-_LARGEST, _LARGEST)
         else:
             # An item with no label has no consensus at all, however sure its prior is.
-            self._priority[items] = np.where(state.counts[items], values, np.inf)
+            first = _LARGEST / 1e4 * (1e3 + np.arcsinh(values))
+            self._priority[items] = np.where(state.counts[items], values, first)
 
     def choose(self) -> list[Request]:
         """The next request, or two for a new annotator under O-CBS+; none if nothing is left."""

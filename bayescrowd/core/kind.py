@@ -8,11 +8,16 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.belief import Belief
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.link import Link
 from bayescrowd.core.losses import Losses
 from bayescrowd.core.problem import Problem
 
 type KindName = Literal["categories", "ratings"]
+type Residuals = np.ndarray
+"""A vector for each label. The dot product of two is the posterior mean of the product of their
+errors, each less what is usual for its annotator at that truth. A usual error has a size near 1.
+"""
 
 # Before any label, the probabilities that an annotator is honest, a spammer and an adversary.
 SCREENING_PRIOR = np.array([0.85, 0.1, 0.05])
@@ -32,6 +37,8 @@ class Kind(ABC):
     """The metric that is 1 for a perfect consensus."""
     loo_draws: ClassVar[int]
     """How many draws leave-one-out uses by default."""
+    rate_dims: ClassVar[tuple[str, ...]] = ()
+    """The dimensions of one group's rate."""
     predicts_with_old_labels: ClassVar[bool] = False
     """Whether the graph sums out a state of each annotator, which only their labels can tell."""
 
@@ -70,6 +77,10 @@ class Kind(ABC):
         """The code of one answer as it was typed, or an error."""
 
     @abstractmethod
+    def encode_predictions(self, predictions: pd.DataFrame | pd.Series) -> np.ndarray:
+        """A model's class probabilities or predicted values, row by row, or an error."""
+
+    @abstractmethod
     def are_codes(self, values: np.ndarray) -> bool:
         """Whether these can all be coded labels."""
 
@@ -88,8 +99,12 @@ class Kind(ABC):
         """The `Graph` that a model's hooks declare."""
 
     @abstractmethod
-    def link(self, problem: Problem, belief: Any) -> Link:
+    def link(self, problem: Problem, belief: Any, predictions: np.ndarray | None = None) -> Link:
         """The link to the truth, from the belief of a model that was given no known item."""
+
+    @abstractmethod
+    def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
+        """Class counts or summed ratings by draw and group, from coded truth by item and draw."""
 
     # Judging a fit
 
@@ -121,6 +136,14 @@ class Kind(ABC):
 
         They are judged on the marked rows, against what the others say of the same items.
         """
+
+    @abstractmethod
+    def residuals(self, problem: Problem, belief: Any) -> Residuals:
+        """The labels' errors under a belief, or with None against the known truth of them all."""
+
+    @abstractmethod
+    def if_independent(self, problem: Problem, start: Any) -> Belief:
+        """The belief about the items that fits best if errors are independent given the truth."""
 
     @abstractmethod
     def item_report(self, problem: Problem, belief: Any, gold: pd.Series | None) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.finding import Finding
+from bayescrowd.core.joint import Groups, JointLink
 from bayescrowd.core.problem import Problem
 
 if TYPE_CHECKING:
@@ -74,6 +75,17 @@ class Link[B: Belief](ABC):
         for name, (dims, values) in found.variables().items():
             if dims[:1] == ("item",):
                 whole[name].values[item] = values[0]
+
+    @abstractmethod
+    def joint(self, groups: Groups, ignorable: bool = False) -> JointLink:
+        """This link with the errors that items share.
+
+        Known items count as a fair sample, unless they were clearly picked and not `ignorable`.
+        """
+
+    def draw_skill(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        """By draw and annotator, their skill against the truth, if the known items can tell it."""
+        return None
 
     @abstractmethod
     def findings(self) -> Iterator[Finding]:

@@ -3,9 +3,11 @@
 from bayescrowd.plots.annotators import forest, workload
 from bayescrowd.plots.checks import check
 from bayescrowd.plots.curves import learning_curves
+from bayescrowd.plots.dependence import dependence
 from bayescrowd.plots.items import item
 from bayescrowd.plots.matrices import communities, confusion
 from bayescrowd.plots.plans import plan
+from bayescrowd.plots.rates import rates
 from bayescrowd.plots.reliability import calibration
 from bayescrowd.plots.responses import response
 
@@ -14,10 +16,12 @@ __all__ = [
     "check",
     "communities",
     "confusion",
+    "dependence",
     "forest",
     "item",
     "learning_curves",
     "plan",
+    "rates",
     "response",
     "workload",
 ]

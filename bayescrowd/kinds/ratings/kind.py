@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bayescrowd.core.kind import Kind
+from bayescrowd.core.joint import Groups
+from bayescrowd.core.kind import Kind, Residuals
 from bayescrowd.core.link import Link
 from bayescrowd.core.losses import Losses
 from bayescrowd.core.problem import Problem
@@ -103,6 +104,13 @@ class Ratings(Kind):
             raise ValueError(f"Give a rating from {low:g} to {high:g}, not {some([label])}.")
         return float(rating)
 
+    def encode_predictions(self, predictions: pd.DataFrame | pd.Series) -> np.ndarray:
+        if not isinstance(predictions, pd.Series):
+            raise ValueError(
+                "For ratings, predictions= takes a Series of numbers. Give one column."
+            )
+        return self.spelled(pd.Index(predictions), "predictions=").to_numpy(float)
+
     def are_codes(self, values: np.ndarray) -> bool:
         return bool(np.isfinite(values).all())
 
@@ -119,10 +127,15 @@ class Ratings(Kind):
 
         return RatingGraph(model, problem)
 
-    def link(self, problem: Problem, belief: RatingBelief) -> Link:
+    def link(
+        self, problem: Problem, belief: RatingBelief, predictions: np.ndarray | None = None
+    ) -> Link:
         from bayescrowd.kinds.ratings.link import RatingLink
 
-        return RatingLink(problem, belief)
+        return RatingLink(problem, belief, predictions=predictions)
+
+    def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
+        return groups.sums(truth).T
 
     def naive_estimates(self, problem: Problem) -> np.ndarray:
         sums = np.bincount(problem.item, problem.label, problem.n_items)
@@ -164,6 +177,16 @@ class Ratings(Kind):
         from bayescrowd.kinds.ratings.screening import screen
 
         return screen(problem, belief, rows)
+
+    def residuals(self, problem: Problem, belief: RatingBelief | None) -> Residuals:
+        from bayescrowd.kinds.ratings.residuals import residuals
+
+        return residuals(problem, belief)
+
+    def if_independent(self, problem: Problem, start: RatingBelief) -> RatingBelief:
+        from bayescrowd.kinds.ratings.residuals import if_independent
+
+        return if_independent(problem, start)
 
     def item_report(
         self, problem: Problem, belief: RatingBelief, gold: pd.Series | None

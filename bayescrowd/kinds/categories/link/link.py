@@ -12,11 +12,13 @@ from scipy import sparse
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.finding import Finding
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.link import CHAINS, DRAWS, Draws, Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
 from bayescrowd.kinds.categories.link import kernel, known
+from bayescrowd.kinds.categories.link.joint import HALF_TAUGHT, SHARED_ERROR, ClassJointLink
 from bayescrowd.kinds.categories.link.model import (
     BASE_TERMS,
     DIMS,
@@ -28,6 +30,7 @@ from bayescrowd.kinds.categories.link.model import (
     Rows,
     Values,
 )
+from bayescrowd.kinds.categories.link.predictions import REDUNDANCY, WEIGHT_SCALE, Classifier
 from bayescrowd.kinds.categories.link.predictors import (
     Predictors,
     crowd_kind,
@@ -35,7 +38,7 @@ from bayescrowd.kinds.categories.link.predictors import (
     of_items,
     pooled,
 )
-from bayescrowd.kinds.categories.link.track_record import with_track_record
+from bayescrowd.kinds.categories.link.track_record import draw_accuracy, with_track_record
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -56,14 +59,30 @@ class ClassLink(Link[ClassBelief]):
     ----------
     prior
         By default the one that was learned from public sets.
+    predictions
+        A classifier's probabilities, by item and class. Only the fitted items can have them.
     """
 
-    def __init__(self, problem: Problem, crowd: ClassBelief, prior: Prior = LEARNED) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        crowd: ClassBelief,
+        prior: Prior = LEARNED,
+        predictions: np.ndarray | None = None,
+        redundancy: float = REDUNDANCY,
+    ) -> None:
         super().__init__(problem, crowd)
         self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
         self.predictors = Predictors(problem, crowd, self._weights)
         self._before = self._untaught(problem.votes(), crowd.probabilities)
         self._labelled = np.diff(problem.starts) > 0
+        self._classifier: Classifier | None = None
+        self._terms: tuple[str, ...] = self.predictors.terms
+        if predictions is not None:
+            unaided = self._before, crowd.probabilities
+            self._classifier = Classifier(problem, predictions, *unaided, redundancy)
+            self._before = shares(self._before * np.exp(self._classifier.shift))
+            self._terms += ("predictions",)
         self._known = at = np.flatnonzero(problem.is_known & self._labelled)
         self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
         self._used = at[:0] if self._seem_easy else self._teachers
@@ -92,6 +111,13 @@ class ClassLink(Link[ClassBelief]):
         """Whether a choice best explains how few of them correct the vote."""
         return len(self._teachers) > 0 and _favours_the_vote(self._account)
 
+    @property
+    def _seem_suggested(self) -> bool:
+        """Doubtful items often lean to one class, but such a choice never read their truth."""
+        at = self._labelled.cumsum()[self._known] - 1
+        by_doubt, by_class = known.doubt_log_factors(self._before[self._labelled], at)
+        return by_doubt > max(by_class - CLEAR_LOG_ODDS, 0)
+
     def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
         """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
         is_lopsided = known.is_lopsided(truth, self._before[self._labelled].mean(axis=0))
@@ -99,15 +125,22 @@ class ClassLink(Link[ClassBelief]):
 
     @cached_property
     def _trusted(self) -> np.ndarray:
+        return self._most_tried(self._teachers)
+
+    def _most_tried(self, items: np.ndarray) -> np.ndarray:
         """Those who labelled the most known items. Nobody is preferred to an equal."""
         problem = self.problem
-        counts = np.bincount(problem.annotator[np.isin(problem.item, self._teachers)])
+        counts = np.bincount(problem.annotator[np.isin(problem.item, items)])
         least = np.sort(counts)[-MOST_TRUSTED - 1] if len(counts) > MOST_TRUSTED else 0
         return np.flatnonzero(counts > least)
 
     @cached_property
     def _rows(self) -> Rows:
-        return self.predictors.rows(self.problem, self.crowd, self._trusted)
+        return self._own_rows(self._trusted)
+
+    def _own_rows(self, trusted: np.ndarray) -> Rows:
+        rows = self.predictors.rows(self.problem, self.crowd, trusted)
+        return self._classifier.added_to(rows) if self._classifier else rows
 
     @cached_property
     def _selection(self) -> dict[str, float]:
@@ -121,14 +154,18 @@ class ClassLink(Link[ClassBelief]):
 
     def plain_regression(self) -> Regression:
         """Under the learned prior as it is, for known items that were picked at random."""
-        learned, size, terms = self._prior.scales, self.problem.n_classes, self.predictors.terms
+        rows, truth = of_items(self._rows, self._teachers), self.problem.known[self._teachers]
+        if not self.predictors.by_class:
+            rows, truth = pooled(rows, truth)
+        return self._under_prior(rows, truth)
+
+    def _under_prior(self, rows: Rows, truth: np.ndarray) -> Regression:
+        learned = {"predictions": WEIGHT_SCALE} | self._prior.scales
+        size, terms = self.problem.n_classes, self._terms
         scales = {"weight": np.array([learned[name] for name in terms])}
-        rows, shapes = of_items(self._rows, self._teachers), {"trust": self._trusted.shape}
-        truth = self.problem.known[self._teachers]
+        shapes = {"trust": rows.voters.shape[1:]}
         if self.predictors.by_class:
             shapes |= {"intercept": (size,), "matrix": (size, size)}
-        else:
-            rows, truth = pooled(rows, truth)
         scales |= {name: np.full(at, learned[name]) for name, at in shapes.items() if all(at)}
         return Regression(truth, rows, np.pad(self._weights, (0, len(terms) - BASE_TERMS)), scales)
 
@@ -166,7 +203,7 @@ class ClassLink(Link[ClassBelief]):
 
     def coords(self) -> dict[str, Any]:
         return {
-            "term": self.predictors.terms if len(self._used) else TERMS[:BASE_TERMS],
+            "term": self._terms if len(self._used) else TERMS[:BASE_TERMS],
             "known_item": self.problem.items[self._used],
             "known_annotator": self.problem.annotators[self._trusted],
         }
@@ -273,10 +310,41 @@ class ClassLink(Link[ClassBelief]):
             counts = free @ self._chances + np.bincount(truth[truth >= 0], None, problem.n_classes)
             # A model with side data may know more of such an item than its prevalence.
             tilt = (crowd.probabilities[blank] + 1e-12) / (crowd.prevalence + 1e-12)
-            chances[blank] = shares((counts + 1) * (tilt if self.crowd.models_annotators else 1))
+            odds = (counts + 1) * (tilt if self.crowd.models_annotators else 1)
+            chances[blank] = shares(
+                odds * self._classifier.ratios[blank] if self._classifier else odds
+            )
         at = problem.is_known
         chances[at] = problem.known[at, None] == np.arange(problem.n_classes)
         return replace(crowd, probabilities=chances, prevalence=chances.mean(axis=0))
+
+    def joint(
+        self, groups: Groups, ignorable: bool = False, shared_error: float = SHARED_ERROR
+    ) -> ClassJointLink:
+        problem, at = self.problem, self._known
+        is_judged = not ignorable and len(at) >= ENOUGH_TO_JUDGE and not self._seem_suggested
+        picked = self._how_chosen(problem.known[at]) if is_judged else None
+        teachers = at[:0] if picked else at
+        trusted = self._most_tried(teachers)
+        whole = self._under_prior(self._own_rows(trusted), problem.known)
+        coords = problem.kind.coords | {
+            "term": self._terms,
+            "known_item": problem.items[teachers],
+            "known_annotator": problem.annotators[trusted],
+        }
+        chances = self._completed(problem, self.crowd, self._chances).probabilities
+        gap = matching_shift(
+            self._before[self._labelled], self._labelled @ self.crowd.probabilities
+        )
+        joint = ClassJointLink(problem, whole, teachers, chances, gap, groups, coords, shared_error)
+        joint.picked = picked
+        return joint
+
+    def draw_skill(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        if len(self._known) < HALF_TAUGHT:
+            return None
+        joint = self.joint(Groups.whole(self.problem.n_items))
+        return None if joint.picked else draw_accuracy(self.problem, joint.truths(count, rng), rng)
 
     def findings(self) -> Iterator[Finding]:
         if not len(at := self._known):

@@ -9,6 +9,7 @@ import numpy as np
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.draws import SAMPLE_DIMS
 from bayescrowd.core.finding import Finding
+from bayescrowd.core.joint import Groups
 from bayescrowd.core.link import Draws, Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, counted, some
@@ -16,14 +17,16 @@ from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
 from bayescrowd.kinds.ratings.link import kernel, known
+from bayescrowd.kinds.ratings.link.joint import RatingJointLink
 from bayescrowd.kinds.ratings.link.model import (
+    ALL_WEIGHTS,
     LEARNED,
     LINE_TAILS,
-    WEIGHTS,
     Prior,
     Regression,
     Rows,
 )
+from bayescrowd.kinds.ratings.link.predictions import beyond, informed, standardised
 from bayescrowd.kinds.ratings.link.predictors import Predictors
 
 if TYPE_CHECKING:
@@ -43,6 +46,8 @@ class RatingLink(Link[RatingBelief]):
     fairness
         The probability that the known items were not picked by their truth. By default it is
         judged from them; give 1 for a random sample.
+    predictions
+        A regressor's values by item, on any scale. Only the fitted items can have them.
     """
 
     def __init__(
@@ -51,13 +56,20 @@ class RatingLink(Link[RatingBelief]):
         crowd: RatingBelief,
         prior: Prior = LEARNED,
         fairness: float | None = None,
+        predictions: np.ndarray | None = None,
     ) -> None:
+        self._prior, self._unaided, self._predictions = prior, crowd, predictions
+        if predictions is not None:
+            scores = standardised(predictions)
+            crowd = informed(crowd, scores, np.diff(problem.starts) > 0)
+            self._beyond = beyond(scores, crowd.mean)
         super().__init__(problem, crowd)
         self._moments: tuple[Draws, np.ndarray, np.ndarray, float] | None = None
         self._predictors = Predictors(problem, crowd)
         self._centre = centre = self._predictors.rows(problem, crowd).centre
         self._offset, self._factor, ends = 0.0, 1.0, problem.kind.scale or UNBOUNDED
-        scales, unit = np.array([*prior[1:], prior.detail]), self._predictors.unit
+        scales = np.array([*prior[1:], prior.detail] + [prior.error] * (predictions is not None))
+        unit = self._predictors.unit
         is_rescaled, self._on_scale = self._judge_scale()
         at, truth = self._on_scale, problem.known[self._on_scale]
         if is_rescaled:
@@ -102,6 +114,8 @@ class RatingLink(Link[RatingBelief]):
 
     def _rows(self, problem: Problem, crowd: RatingBelief) -> Rows:
         centre, terms, width = (self._factor * at for at in self._predictors.rows(problem, crowd))
+        if self._predictions is not None:
+            terms = np.column_stack([terms, terms[:, 0] * self._beyond])
         return Rows(self._offset + centre, terms, width)
 
     def coords(self) -> dict[str, Any]:
@@ -151,6 +165,16 @@ class RatingLink(Link[RatingBelief]):
         usual = crowd.intercept + crowd.slope * crowd.mean.mean()
         return replace(belief, slope=on_truth, intercept=usual - on_truth * location.mean())
 
+    def joint(self, groups: Groups, ignorable: bool = False) -> RatingJointLink:
+        problem, picked = self.problem, None if ignorable else self._picked
+        taught = replace(problem, known=np.nan * problem.known) if picked else problem
+        # The link's hedge against an unfair sample narrows its prior, and would narrow a rate.
+        link = RatingLink(taught, self._unaided, self._prior, 1.0, self._predictions)
+        rows, teachers = link._rows(problem, self.crowd), np.flatnonzero(link._used)
+        joint = RatingJointLink(problem, link.regression, teachers, rows, groups, self._prior.shift)
+        joint.picked = picked
+        return joint
+
     def findings(self) -> Iterator[Finding]:
         items, at = self.problem.items, self._on_scale
         truth = self.problem.known[at]
@@ -189,7 +213,7 @@ class RatingLink(Link[RatingBelief]):
 
 
 def _named(points: np.ndarray) -> Draws:
-    values = dict(zip(WEIGHTS, np.moveaxis(points, -1, 0), strict=False))
+    values = dict(zip(ALL_WEIGHTS, np.moveaxis(points, -1, 0)[:-1], strict=False))
     values["precision"] = np.exp(points[..., -1])
     return {name: Variable(SAMPLE_DIMS, at.copy()) for name, at in values.items()}
 
@@ -204,4 +228,5 @@ def _moments(draws: Draws) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def _points(draws: Draws) -> np.ndarray:
-    return np.dstack([*(draws[name].values for name in WEIGHTS), np.log(draws["precision"].values)])
+    weights = [draws[name].values for name in ALL_WEIGHTS if name in draws]
+    return np.dstack([*weights, np.log(draws["precision"].values)])

@@ -3,7 +3,7 @@
 truth[i]                ~ StudentT(4, centre[i] + terms[i] . weights, width[i] / sqrt(precision)),
                           censored at the ends of the declared scale
 shift, stretch          ~ StudentT(3, 0, their prior scales)
-curvature, disagreement ~ Normal(0, their prior scale)
+the other weights       ~ Normal(0, their prior scales)
 precision               ~ Gamma(2, 2 error**2)
 """
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pymc as pm
 
 WEIGHTS = ("shift", "stretch", "curvature", "disagreement")
+ALL_WEIGHTS = (*WEIGHTS, "predictions")
 LINE_TAILS, PRECISION_SHAPE = 3.0, 2.0
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 
@@ -37,7 +38,7 @@ LEARNED = Prior(**json.loads(PRIOR_FILE.read_text("utf-8")))
 
 
 class Rows(NamedTuple):
-    """By item, in the truth's units. `terms` has a column for each of `WEIGHTS`."""
+    """By item, in the truth's units. `terms` has a column for each weight."""
 
     centre: np.ndarray
     terms: np.ndarray
@@ -62,19 +63,25 @@ class Regression(NamedTuple):
     def graph(self, coords: dict[str, Any]) -> "pm.Model":
         import pymc as pm
 
-        (centre, terms, width), (low, high) = self.rows, self.ends
         with pm.Model(coords={dim: list(at) for dim, at in coords.items()}, model=None) as model:
-            weights = [
-                pm.StudentT(name, nu=self.line_tails, sigma=scale)
-                if name in WEIGHTS[:2]
-                else pm.Normal(name, 0, scale)
-                for name, scale in zip(WEIGHTS, self.scales, strict=True)
-            ]
-            precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
-            if len(self.truth):
-                location = centre + pm.math.dot(terms, pm.math.stack(weights))
-                latent = pm.StudentT.dist(student.TAILS, mu=location, sigma=width * precision**-0.5)
-                lower, upper = (end if np.isfinite(end) else None for end in self.ends)
-                seen = self.truth.clip(low, high)
-                pm.Censored("known_truth", latent, lower, upper, observed=seen, dims="known_item")
+            self.declare()
         return model
+
+    def declare(self, added: Any = 0) -> None:
+        """Add the variables to the model that is open. `added` moves the items' locations."""
+        import pymc as pm
+
+        (centre, terms, width), (low, high) = self.rows, self.ends
+        weights = [
+            pm.StudentT(name, nu=self.line_tails, sigma=scale)
+            if name in WEIGHTS[:2]
+            else pm.Normal(name, 0, scale)
+            for name, scale in zip(ALL_WEIGHTS, self.scales, strict=False)
+        ]
+        precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
+        if len(self.truth):
+            location = centre + pm.math.dot(terms, pm.math.stack(weights)) + added
+            latent = pm.StudentT.dist(student.TAILS, mu=location, sigma=width * precision**-0.5)
+            lower, upper = (end if np.isfinite(end) else None for end in self.ends)
+            seen = self.truth.clip(low, high)
+            pm.Censored("known_truth", latent, lower, upper, observed=seen, dims="known_item")
