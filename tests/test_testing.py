@@ -92,6 +92,7 @@ def test_gibbs_samplers_are_calibrated(model):
     assert bc.testing.uniformity(ranks).min() > 0.001
 
 
+@pytest.mark.slow
 def test_calibration_simulates_adversaries_from_their_prior():
     """Drawn given the design's own labels, they mirror a third of the crowds."""
     ranks = bc.testing.calibration_ranks(bc.MCBS(), 150, thin=2)

@@ -65,4 +65,21 @@ ANNOTATORS = _SHARED | {
     "exposure": "The level of the items that they were given, which is not counted as bias.",
 }
 
+RATES = {
+    "group": "The items that the row is about.",
+    "class": "The true class whose share of those items is estimated.",
+    "mean": "The expected share, or for ratings the expected mean of the true ratings.",
+    "lower": "The lower end of its 90% interval, which allows for the error that a crowd shares.",
+    "upper": "Its upper end.",
+    "highest": "The probability that no other group's is higher.",
+}
+
+PAIRS = {
+    "first": "One annotator of the pair.",
+    "second": "The other.",
+    "correlation": "Of their errors. At 0 they err independently, and at 1 always together.",
+    "overlap": "The number of items that both labelled.",
+    "agreement": "The share of those items on which they gave the same label.",
+}
+
 OF_THE_MODEL = "A quantity that this model defines. See the model's documentation."

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bayescrowd import html
+from bayescrowd.annotations.groups import By
 from bayescrowd.reporting.sections import SECTIONS
 from bayescrowd.reporting.subject import Subject
 from bayescrowd.result import Fit
@@ -46,7 +47,11 @@ class Report:
 
 
 def report(
-    fit: Fit, title: str = "Consensus report", *, wording: Callable[[object], str] = str
+    fit: Fit,
+    title: str = "Consensus report",
+    *,
+    by: By | None = None,
+    wording: Callable[[object], str] = str,
 ) -> Report:
     """Say whom to drop and what to check again, with the tables and pictures behind that.
 
@@ -56,6 +61,8 @@ def report(
         Any fit.
     title
         The page's heading.
+    by
+        Groups of items to give rates for, as in `rate`.
     wording
         Turns advice into text. The command line uses it to name its options.
 
@@ -64,6 +71,6 @@ def report(
     >>> report(fit).save("report.html")  # doctest: +SKIP
     """
     require_fit(fit, "report")
-    subject = Subject(fit, wording)
+    subject = Subject(fit, by, wording)
     written = {name: list(section(subject)) for name, section in SECTIONS.items()}
     return Report(str(title), {name: parts for name, parts in written.items() if parts})

@@ -10,11 +10,14 @@ import pandas as pd
 from bayescrowd import html, plots
 from bayescrowd.columns import columns_of
 from bayescrowd.errors import Phrase
+from bayescrowd.plots.rates import MOST_PANELS
 from bayescrowd.reporting import glossary
 from bayescrowd.reporting.advice import advice
 from bayescrowd.reporting.subject import Subject
+from bayescrowd.workflow.dependence import can_judge_unasked, dependence
+from bayescrowd.workflow.rates import rate
 
-MOST_ROWS = 1000
+MOST_ROWS, MOST_RATES_DRAWN = 1000, 80
 
 
 def table(frame: pd.DataFrame, meanings: Mapping[str, str]) -> str:
@@ -84,10 +87,40 @@ def _annotators(subject: Subject) -> Iterator[str]:
     yield html.picture(plots.workload(fit), "How the work is spread")
 
 
+def _rates(subject: Subject) -> Iterator[str]:
+    """Unasked only with a link, since without one the intervals are far too narrow."""
+    if subject.by is None and not (subject.fit.linked and len(subject.fit.data)):
+        return
+    rates = rate(subject.fit, subject.by)
+    more = "" if subject.fit.known is not None else " Some known items would narrow the intervals."
+    yield html.note(f"What is true of the items as a whole.{more}")
+    yield table(rates.head(MOST_ROWS), glossary.RATES)
+    if 1 < len(rates) <= MOST_RATES_DRAWN and len(rates.index.unique(-1)) <= MOST_PANELS:
+        yield html.picture(plots.rates(rates), "Rates, with their 90% intervals")
+
+
+def _dependence(subject: Subject) -> Iterator[str]:
+    if not can_judge_unasked(subject.fit):
+        return
+    pairs = dependence(subject.fit)
+    if not len(found := pairs[pairs["dependent"]]):
+        return
+    yield html.note(
+        f"The errors of {len(found):,} of the {len(pairs):,} pairs of annotators who share enough "
+        "items agree beyond chance. Such a pair's agreement counts for less than two votes. The "
+        "strongest come first."
+    )
+    shown = found.drop(columns=["z", "dependent"]).set_index(["first", "second"])
+    yield table(shown.head(MOST_ROWS), glossary.PAIRS)
+    yield html.picture(plots.dependence(pairs), "Whose errors agree with whose")
+
+
 SECTIONS: dict[str, Callable[[Subject], Iterator[str]]] = {
     "Summary": _summary,
     "Data": _data,
     "Diagnostics": _diagnostics,
+    "Rates": _rates,
     "Consensus": _consensus,
     "Annotators": _annotators,
+    "Dependence": _dependence,
 }

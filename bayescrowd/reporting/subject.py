@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 
+from bayescrowd.annotations.groups import By
 from bayescrowd.result import Fit
 from bayescrowd.workflow.diagnostics import diagnose
 from bayescrowd.workflow.metrics import evaluate_if_possible
@@ -12,8 +13,8 @@ from bayescrowd.workflow.reports import annotator_report, item_report
 class Subject:
     """A fit with its tables. `worded` puts a message in the reader's terms."""
 
-    def __init__(self, fit: Fit, worded: Callable[[object], str]) -> None:
-        self.fit, self.worded = fit, worded
+    def __init__(self, fit: Fit, by: By | None, worded: Callable[[object], str]) -> None:
+        self.fit, self.by, self.worded = fit, by, worded
         self.diagnosis, self.scores = diagnose(fit), evaluate_if_possible(fit)
         self.items = item_report(fit)
         self.disputed = self.items[self.items.get("disputed", [False] * len(self.items))]

@@ -79,10 +79,14 @@ def effective_annotators(fit: Fit, *, known_only: bool = False, progress: bool =
     return float((count / (count + np.max(copies, axis=0) + 1e-300)).sum())
 
 
+def can_judge_unasked(fit: Fit) -> bool:
+    matrices = fit.problem.n_annotators * fit.belief.estimates[0].size ** 2
+    return matrices <= MOST_UNASKED or fit.belief.models_annotators
+
+
 def dependence_findings(fit: Fit) -> Iterator[Finding]:
     """Only near-copies, since hard items make most real annotators' errors agree a little."""
-    matrices = fit.problem.n_annotators * fit.belief.estimates[0].size ** 2
-    if matrices > MOST_UNASKED and not fit.belief.models_annotators:
+    if not can_judge_unasked(fit):
         return
     table = dependence(fit)
     table = table[_are_copies(table)]

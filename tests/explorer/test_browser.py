@@ -19,6 +19,7 @@ from bayescrowd.explorer import race
 from bayescrowd.explorer.heartbeat import Heartbeat
 from bayescrowd.explorer.upload import MAX_BYTES
 
+pytestmark = pytest.mark.slow
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 MARKUP = "<img src=x onerror=alert(1)>"
 PATIENCE = 120_000

@@ -71,6 +71,7 @@ def test_without_gold_the_curve_is_confidence(small, wait_until):
     assert race.curves().columns.tolist() == ["strategy", "labels", "mean_confidence"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["categories", "ratings"])
 def test_every_model_runs_with_every_rule_offered_for_it(kind):
     data = getattr(bc.datasets, f"simulate_{kind}")(items=8, seed=0).data

@@ -66,6 +66,9 @@ def test_suggest_asks_about_the_items_that_the_classifier_doubts():
     asked = bc.suggest(fit, 100, most_doubtful)["item"]
     assert 5 < (asked >= LABELLED).sum() < 95
     assert sure[asked[asked >= LABELLED]].mean() < sure.drop(asked, errors="ignore").mean() - 0.15
+    unlabelled_first = bc.suggest(fit, 100)["item"]
+    assert fit.consensus["entropy"][unlabelled_first].is_monotonic_decreasing
+    assert unlabelled_first.min() == LABELLED
     plain = bc.calibrate(crowd("categories"))
     fewer, more = (set(bc.suggest(each, 150)["item"]) for each in (plain, fit))
     doubt = 1 - scores("categories").max(axis=1)

@@ -145,6 +145,7 @@ def test_the_pooling_scale_is_recovered_however_it_is_parameterised():
     assert one == pytest.approx(other, rel=0.03)
 
 
+@pytest.mark.slow
 def test_replays_and_campaigns_use_that_fit(tmp_path):
     run = bc.ReplayRun(PANEL, PooledRows(), start=6)
     run.advance(345)

@@ -28,6 +28,7 @@ def small_crowd():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("known", [[], [0, 3, 7, 9, 16]], ids=["none known", "five known"])
 def test_draws_meet_the_score_identities_of_the_graph(known):
     """Under the graph's posterior, the score has mean 0, and score times position has mean -1."""
