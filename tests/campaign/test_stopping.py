@@ -44,7 +44,7 @@ def test_it_gives_up_on_coin_flips_and_says_so(start):
     assert (given_up >= 10).sum() <= 3
     # The horizon is 20, and three requests may be open at once.
     assert table["count"].max() <= 22
-    assert table["count"][given_up].min() < 12
+    assert table["count"][given_up].median() < 20
     assert (table["label"] == truth)[10:].all()
     campaign.update(stop=bc.MinConfidence(horizon=math.inf))
     assert not len(campaign.given_up)

@@ -66,7 +66,7 @@ def test_stated_classes_are_all_that_a_replay_is_told_of_the_labels_to_come():
     assert other.history.astype(str).equals(run.history.astype(str))
     with pytest.warns(bc.DataWarning, match="'eel'.*classes="):
         bc.ReplayRun(changed)
-    with pytest.raises(ValueError, match="lack 'eel'"):
+    with pytest.raises(ValueError, match="'eel', which classes= lacks"):
         bc.ReplayRun(changed, classes=DATA.classes)
 
 

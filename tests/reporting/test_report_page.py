@@ -77,13 +77,13 @@ def test_every_column_is_explained(name):
 def test_rates_and_dependence_are_shown_where_they_apply():
     data = bc.datasets.example()
     assert not {"Rates", "Dependence"} & set(bc.report(bc.IBCC().fit(data)).sections)
-    copy = data.frame.query("annotator == 'a14'").assign(annotator="copier")
+    copy = data.frame.query("annotator == 'a04'").assign(annotator="copier")
     fit = bc.calibrate(bc.Decoys().fit(bc.Annotations(pd.concat([data.frame, copy]))))
     halves = pd.Series(np.repeat(["early", "late"], 75), data.items)
     report = bc.report(fit, by=halves)
     rates, pairs = ("".join(report.sections[name]) for name in ("Rates", "Dependence"))
     assert re.search("late.*dog.*" + f"{bc.rate(fit, halves)['mean'].iloc[-1]:.3f}", rates, re.S)
-    assert re.search("a14.*copier", pairs, re.S)
+    assert re.search("a04.*copier", pairs, re.S)
     assert glossary.OF_THE_MODEL not in unescape(report.html)
 
 
