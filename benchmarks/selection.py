@@ -1,7 +1,7 @@
 """How few labels each strategy needs, and whether items that are settled are right.
 
-The default strategy is the candidate with the best accuracy at two and three labels an item. That
-choice is made again with each family of sets left out, and scored on the family.
+For each family of sets, the candidate with the best accuracy at two and three labels an item on the
+other families is scored on that family. This shows what choosing a default is worth on new sets.
 """
 
 import sys
@@ -25,15 +25,15 @@ RANDOM = bc.Strategy("random", "random")
 
 
 @dataclass(frozen=True)
-class SteepDiscount(bc.Strategy):
+class MildDiscount(bc.Strategy):
     def item_scores(self, state: bc.State, pool: Pool, items: np.ndarray) -> np.ndarray:
-        return super().item_scores(state, pool, items) / (1 + state.counts[items] / 3)
+        return super().item_scores(state, pool, items) / (1 + state.counts[items] / 10)
 
 
 DEFAULT = "discounted-entropy + informative (default)"
 CANDIDATES = {
     DEFAULT: None,
-    "entropy / (1 + labels / 3) + informative": SteepDiscount("entropy", "informative"),
+    "entropy / (1 + labels / 10) + informative": MildDiscount("entropy", "informative"),
     "discounted-entropy + best": bc.Strategy("discounted-entropy", "best"),
     "information gain": bc.InformationGain(),
     "random + random": RANDOM,

@@ -27,12 +27,12 @@ def entropy(state: State, items: np.ndarray) -> np.ndarray:
 
 
 def discounted_entropy(state: State, items: np.ndarray) -> np.ndarray:
-    """Entropy over 1 + labels / 10.
+    """Entropy over 1 + labels / 3.
 
     An item's labels correlate, so each adds less than the last. Plain entropy would go on buying
     labels for an item that is simply ambiguous.
     """
-    return entropy(state, items) / (1 + state.counts[items] / 10)
+    return entropy(state, items) / (1 + state.counts[items] / 3)
 
 
 def variance(state: State, items: np.ndarray) -> np.ndarray:

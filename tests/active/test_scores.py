@@ -46,7 +46,7 @@ RATINGS = state(
     ("score", "given", "expected"),
     [
         (scores.entropy, CLASSES, [log(2), 0.500402, 0]),
-        (scores.discounted_entropy, CLASSES, [log(2) / 1.2, 0.500402, 0]),
+        (scores.discounted_entropy, CLASSES, [log(2) / (1 + 2 / 3), 0.500402, 0]),
         (scores.variance, RATINGS, [5, 2, 1.2]),
         (scores.fewest_labels, CLASSES, [-2, 0, -10]),
         (scores.best, CLASSES, [0.9, 0.5, 0]),
