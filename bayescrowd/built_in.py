@@ -15,7 +15,7 @@ MODEL_NAMES = {
 }
 _KIND_OF_RULE = {
     **dict.fromkeys(("entropy", "discounted-entropy", "max-diagonal"), "categories"),
-    **dict.fromkeys(("variance", "discounted-variance", "competence", "in-turn"), "ratings"),
+    **dict.fromkeys(("variance", "discounted-variance", "competence"), "ratings"),
 }
 _FOR_VOTES_AND_AVERAGES = ("least-loaded", "random")
 

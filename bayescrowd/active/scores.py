@@ -12,9 +12,6 @@ from bayescrowd.core.belief import modelled
 
 type Score = Callable[[State, np.ndarray], np.ndarray]
 
-ENOUGH_SIGNAL = 0.25
-"""A rater with this share of the median rater's precision gets a full turn."""
-
 
 def equal(state: State, positions: np.ndarray) -> np.ndarray:
     """All tie, so the choice is random."""
@@ -77,17 +74,6 @@ def least_loaded(state: State, annotators: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(state.workloads[annotators], 0.5)
 
 
-def in_turn(state: State, annotators: np.ndarray) -> np.ndarray:
-    """As `least_loaded`, but someone whose ratings say very little gets fewer turns.
-
-    Raters who disagree with the rest are often no further from the truth, so their errors cancel.
-    """
-    signal = (modelled(state.ratings.slope) / modelled(state.ratings.noise)) ** 2
-    enough = ENOUGH_SIGNAL * np.median(signal) if len(signal) else 1
-    weight = np.minimum(signal[annotators] / (enough + 1e-300), 1)
-    return weight * least_loaded(state, annotators) / state.costs[annotators]
-
-
 def informative(state: State, item: int, annotators: np.ndarray) -> np.ndarray:
     """`information_gain`, which counts half for someone who has labelled every item.
 
@@ -117,7 +103,6 @@ ANNOTATOR_RULES: dict[str, Score] = {
     "competence": competence,
     "suppressed": suppressed,
     "least-loaded": least_loaded,
-    "in-turn": in_turn,
 }
 PAIR_RULES = {"informative": informative}
 """Rules for annotators that also depend on the item."""

@@ -90,7 +90,7 @@ class Strategy(BaseStrategy):
         ``"fewest"`` (labels) or ``"random"``; or a function ``score(state)`` that returns one
         number an item.
     annotator
-        ``"informative"``, ``"in-turn"``, ``"best"``, ``"max-diagonal"``, ``"competence"``,
+        ``"informative"``, ``"best"``, ``"max-diagonal"``, ``"competence"``,
         ``"suppressed"``, ``"least-loaded"`` or ``"random"``; or a function ``score(state, item)``
         that returns one number an annotator.
 

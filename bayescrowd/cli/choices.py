@@ -21,7 +21,7 @@ MODEL_HELP = (
 )
 STRATEGY_HELP = (
     f"One of {', '.join(STRATEGIES)}; or an item rule (entropy, discounted-entropy, variance, "
-    "discounted-variance, fewest, random) and an annotator rule (informative, in-turn, best, "
+    "discounted-variance, fewest, random) and an annotator rule (informative, best, "
     "max-diagonal, competence, suppressed, least-loaded, random), as in entropy+best."
 )
 

@@ -48,16 +48,10 @@ def test_by_default_a_category_goes_to_the_most_informative_annotator(fit):
     assert annotator == gains[free_for(fit, item).index].idxmax()
 
 
-def test_by_default_ratings_go_round_but_seldom_to_spammers():
-    made = bc.datasets.simulate_ratings(200, 12, 10, crowd={"ordinary": 3, "spammer": 1})
-    run = bc.ReplayRun(made.data, start=3)
-    run.advance(1000)
-    asked = (
-        run.history["annotator"][600:].value_counts().reindex(made.data.annotators, fill_value=0)
-    )
-    is_spammer = made.annotators["kind"] == "spammer"
-    assert asked[is_spammer].mean() < asked[~is_spammer].mean() / 2
-    assert asked.max() < 2 * asked[~is_spammer].mean()
+def test_by_default_a_rating_goes_to_the_free_annotator_with_the_least_work(rated):
+    item, annotator = bc.suggest(rated, 1).loc[0, ["item", "annotator"]]
+    assert item == (rated.consensus["sd"] ** 2 / rated.consensus["count"]).idxmax()
+    assert rated.annotators["count"][annotator] == free_for(rated, item)["count"].min()
 
 
 @given(

@@ -135,3 +135,14 @@ def test_known_items_teach_another_scale(shift, stretch):
     assert shared == pytest.approx(usual.belief.shared_variance**0.5, rel=0.25)
     # It is 0.6 in truth. The heavy tails and the prior add to that.
     assert 0.6 < shared < 1.2
+
+
+def test_easy_known_items_teach_nothing_but_one_exact_hit_is_no_sign_of_them():
+    data = CROWD.data
+    crowd, means = bc.RatingFactors().fit(data), bc.Mean().fit(data).consensus["mean"]
+    easy = data.gold[(data.gold - means).abs().nsmallest(20).index]
+    with pytest.warns(bc.DataWarning, match="for being easy"):
+        taught = bc.calibrate(crowd, easy)
+    plain = bc.calibrate(crowd).consensus.drop(easy.index)
+    np.testing.assert_allclose(taught.consensus.drop(easy.index), plain, atol=0.05)
+    assert not bc.calibrate(crowd, means[:1]).warnings

@@ -64,7 +64,8 @@ class RatingBelief(Belief):
 
     skill_name = "competence"
     item_rule = "discounted-variance"
-    annotator_rule = "in-turn"
+    # Raters who disagree with the rest are often no further from the truth, and errors cancel.
+    annotator_rule = "least-loaded"
     typical = staticmethod(np.median)
     variances = MappingProxyType({"mean": "variance"})
 

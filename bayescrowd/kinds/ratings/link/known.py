@@ -10,7 +10,7 @@ FAIR_ODDS = 0.15
 AGAINST_BIAS = 0.2
 """The chance that picked items err the other way, because the crowd's own bias outweighs them."""
 LEAST_CORRELATION = 0.3
-LEAST_ERROR, UNLIKELY = 0.9, 0.003
+LEAST_ERROR, UNLIKELY, FEWEST_EASY = 0.9, 0.003, 5
 
 
 def outside(truth: np.ndarray, reach: tuple[float, float], margin: float) -> np.ndarray:
@@ -60,7 +60,8 @@ def are_easy(errors: np.ndarray, variance: np.ndarray) -> bool:
     that far out on a random sample.
     """
     squares = (errors**2 / (LEAST_ERROR**2 * variance + 1e-300)).sum()
-    return len(errors) > 0 and bool(special.chdtr(len(errors), squares) < UNLIKELY)
+    # Ratings are rounded, so a few exact hits are no surprise.
+    return len(errors) >= FEWEST_EASY and bool(special.chdtr(len(errors), squares) < UNLIKELY)
 
 
 def contradiction(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> float | None:
