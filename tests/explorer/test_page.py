@@ -48,7 +48,7 @@ def test_ratings_get_their_own_models_and_views(settle):
     assert page.plan.annotator.disabled
     page.plan.add.clicks += 1
     names = [
-        "RatingFactors, discounted-variance + in-turn",
+        "RatingFactors, discounted-variance + least-loaded",
         "Mean, random + random",
         "RatingFactors, O-CBS+",
     ]
