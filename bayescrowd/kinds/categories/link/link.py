@@ -294,7 +294,7 @@ class ClassLink(Link[ClassBelief]):
             _softmax(SHARPENING * odds[self._labelled])
             for odds in (self._rows.log_odds(self._learned), self._rows.offset)
         )
-        return matching_shift(after, before.sum(axis=0)) / SHARPENING
+        return matching_shift(after, before.sum(axis=0), least_slack=0) / SHARPENING
 
     @cached_property
     def _chances(self) -> np.ndarray:

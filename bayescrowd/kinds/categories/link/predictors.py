@@ -152,12 +152,14 @@ def _rivalry(votes: np.ndarray) -> np.ndarray:
     return np.log((confused + RIVAL_PSEUDO_PAIRS) / (expected + RIVAL_PSEUDO_PAIRS))
 
 
-def matching_shift(odds: np.ndarray, totals: np.ndarray) -> np.ndarray:
+def matching_shift(
+    odds: np.ndarray, totals: np.ndarray, least_slack: float = MATCHING_SLACK
+) -> np.ndarray:
     """Bring each class's summed probability near a total, by Sinkhorn's iteration.
 
     The total of a class with few items is mostly noise, so its constraint is slack.
     """
-    slack, shift = MATCHING_SLACK + MATCHING_ITEMS / (totals + 1), np.zeros(len(totals))
+    slack, shift = least_slack + MATCHING_ITEMS / (totals + 1), np.zeros(len(totals))
     odds = np.asfortranarray(odds)
     for _ in range(500):
         reached = 1 / (odds @ np.exp(shift)) @ odds * np.exp(shift)

@@ -84,7 +84,7 @@ class RatingLink(Link[RatingBelief]):
         truth = problem.known[at]
         # Doubtful known items should move the weights only by about their fairness. So the prior
         # gains pseudo-counts, and loses its heavy tails.
-        fair = max(self.fairness, 1e-3)
+        fair = max(self.fairness, 1e-3) if len(truth) else 1
         scales = (scales**-2 + len(truth) * (1 - fair) / fair / prior.error**2) ** -0.5
         rows = Rows(*(each[at] for each in self._rows(problem, crowd)))
         self.regression = Regression(truth, rows, ends, scales, LINE_TAILS / fair**2, prior.error)
