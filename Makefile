@@ -23,8 +23,7 @@ lint: $(VENV)/with-dev
 
 # The tests that are marked slow or run NUTS, the notebooks, and the examples in the README and docs.
 test-slow: $(VENV)/with-dev
-	$(PYTEST) -m "nuts or slow"
-	$(PYTEST) --nbmake notebooks tests/examples.py
+	$(PYTEST) -m "nuts or slow" -o python_files="test_*.py examples.py" --nbmake tests notebooks
 
 lab: $(VENV)/with-notebooks
 	$(BIN)/jupyter lab notebooks

@@ -16,6 +16,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """So that one run takes them with the slow tests, and neither process waits for the other."""
+    for item in items:
+        if item.path.suffix == ".ipynb" or item.path.name == "examples.py":
+            item.add_marker("slow")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI has every data set and extra, so there a skip means that something is broken."""
