@@ -67,7 +67,8 @@ class Selector:
         if own_rule:
             self._priority[items] = values.clip(-_LARGEST, _LARGEST)
         else:
-            # An item with no label has no consensus at all, however sure its prior is.
+            # An item with no label has no consensus at all, however sure its prior is. So such
+            # items go above any score, in their own order: arcsinh keeps each within 1e3 of 0.
             first = _LARGEST / 1e4 * (1e3 + np.arcsinh(values))
             self._priority[items] = np.where(state.counts[items], values, first)
 

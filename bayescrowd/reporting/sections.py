@@ -11,13 +11,14 @@ from bayescrowd import html, plots
 from bayescrowd.columns import columns_of
 from bayescrowd.errors import Phrase
 from bayescrowd.plots.rates import MOST_PANELS
+from bayescrowd.plots.rates import MOST_ROWS as MOST_RATES_DRAWN
 from bayescrowd.reporting import glossary
 from bayescrowd.reporting.advice import advice
 from bayescrowd.reporting.subject import Subject
 from bayescrowd.workflow.dependence import can_judge_unasked, dependence
 from bayescrowd.workflow.rates import rate
 
-MOST_ROWS, MOST_RATES_DRAWN = 1000, 80
+MOST_ROWS = 1000
 
 
 def table(frame: pd.DataFrame, meanings: Mapping[str, str]) -> str:

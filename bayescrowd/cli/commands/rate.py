@@ -37,7 +37,6 @@ def rate(
 ) -> None:
     """Estimate each class's share of the items, or their mean rating, overall or by group."""
     from bayescrowd.annotations.groups import groups_of
-    from bayescrowd.storage.atomic import replacing
 
     if differences and by is None:
         raise ValueError("--differences compares groups. Name their column with --by.")
@@ -61,6 +60,5 @@ def rate(
     estimate = bc.rate_differences if differences else bc.rate
     table = estimate(fit, by, seed=fitting.seed, ignorable=ignorable, progress=not terminal.quiet)
     if plot:
-        with replacing(plot) as scratch:
-            bc.plots.rates(table).savefig(scratch, format=plot.suffix[1:].lower())
+        bc.plots.rates(table).savefig(plot, format=plot.suffix[1:].lower())
     terminal.deliver(table, "Differences" if differences else "Rates", out)

@@ -5,7 +5,7 @@ import numpy as np
 from bayescrowd.core.belief import modelled
 from bayescrowd.core.losses import LABEL_COUNTS, Losses
 from bayescrowd.core.problem import Problem
-from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
+from bayescrowd.kinds.categories.belief import ClassBelief, draw_classes, row_maxima, shares
 
 SIMULATED_ITEMS, NEGLIGIBLE = 4000, 1e-4
 
@@ -18,7 +18,7 @@ def losses(
     truth = rng.choice(problem.n_classes, SIMULATED_ITEMS, p=prevalence)
     chances, curve = np.tile(prevalence, (SIMULATED_ITEMS, 1)), []
     for who in rng.choice(problem.annotator, (len(LABEL_COUNTS), SIMULATED_ITEMS)):
-        given = (confusion[who, truth].cumsum(axis=1)[:, :-1] < rng.random((len(who), 1))).sum(1)
+        given = draw_classes(confusion[who, truth].T, rng)
         chances = shares(chances * confusion[who, :, given])
         curve.append(1 - row_maxima(chances).mean())
         if curve[-1] < NEGLIGIBLE:
