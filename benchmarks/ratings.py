@@ -9,7 +9,8 @@ from link_prior_ratings import learn
 import bayescrowd as bc
 from bayescrowd.inference.convergence import worst_rhats
 from bayescrowd.kinds.ratings.link import RatingLink
-from bayescrowd.recommended import RECOMMENDED, fit_by_size
+from bayescrowd.modelling.effort import fit_by_size
+from bayescrowd.recommended import RECOMMENDED
 
 REPEATS, MOST_KNOWN = 10, 100
 CROWDS = {

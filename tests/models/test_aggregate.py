@@ -101,12 +101,12 @@ def test_two_schools_of_annotators_are_reported_and_neither_is_taken_for_sure():
 
 
 def test_aggregate_keeps_only_the_draws_that_are_small(monkeypatch):
-    monkeypatch.setattr("bayescrowd.recommended.MOST_STORED", 100_000)
+    monkeypatch.setattr("bayescrowd.modelling.effort.MOST_STORED", 100_000)
     fit = bc.aggregate(bc.datasets.example())
     assert (fit.model, fit.method) == (bc.Decoys(), "gibbs")
     assert "confusion" not in fit.posterior
     assert fit.belief.confusion.shape == (16, 3, 3)
-    monkeypatch.setattr("bayescrowd.recommended.MOST_WORK", 1)
+    monkeypatch.setattr("bayescrowd.modelling.effort.MOST_WORK", 1)
     assert bc.aggregate(bc.datasets.example("ratings")).method == "map"
 
 
