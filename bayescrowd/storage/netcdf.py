@@ -52,9 +52,10 @@ def read_groups(path: str | os.PathLike[str]) -> tuple[Groups, str, int]:
     if not file.is_file():
         raise FileNotFoundError(f"There is no file {file}. Check the path.")
     content, number = _check_header(file)
-    with refusing_damage(path):
+    # Given a path that ArviZ holds open, xarray would read the file that was there before.
+    with refusing_damage(path), file.open("rb") as stream:
         # Decoding comes later, or xarray would pad every id to the length of the longest.
-        opened = xr.open_groups(file, engine="h5netcdf", decode_cf=False)
+        opened = xr.open_groups(stream, engine="h5netcdf", decode_cf=False)
         try:
             groups = {name: _restored(group.load()) for name, group in opened.items()}
         finally:

@@ -249,3 +249,11 @@ def test_files_of_every_format_version_open(version):
     replay = bc.load(SAVED / f"replay-{version}.nc")
     assert replay["accuracy"].sel(annotations=4).item() == 1
     assert replay.attrs == {"model": "IBCC", "budget": None}
+
+
+def test_a_file_that_arviz_still_holds_is_loaded_as_it_was_last_saved(tmp_path):
+    data, path = bc.datasets.example(), tmp_path / "fit.nc"
+    bc.IBCC().fit(data).save(path)
+    with az.from_netcdf(path):
+        bc.OneCoin().fit(data).save(path)
+        assert bc.load(path).model == bc.OneCoin()
