@@ -91,7 +91,7 @@ def _distinct_labels(label: pd.Series) -> tuple[np.ndarray, pd.Index]:
     if label.dtype == object:
         several = label[label.map(pd.api.types.is_list_like).astype(bool)]
         if len(several):
-            raise ValueError(spellings.SEVERAL_LABELS.format(f"rows {some(several.index)}"))
+            raise ValueError(Message(spellings.SEVERAL_LABELS, f"rows {some(several.index)}"))
     return distinct(label)
 
 

@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from itertools import chain
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations import side_tables
 from bayescrowd.annotations.joined_ids import by_joined_id, ids_in
-from bayescrowd.annotations.questions import question_columns, refuse_several_questions
+from bayescrowd.annotations.question_columns import question_columns, refuse_several_questions
 from bayescrowd.annotations.rows import code_rows
 from bayescrowd.annotations.summary import summary
 from bayescrowd.annotations.truth import Truth, one_per_item
@@ -48,6 +48,13 @@ class Annotations:
     repeats
         ``"distinct"`` counts the same row once; ``"keep"`` counts it each time. Differing answers
         by one person always count, and the one that they gave most often then counts twice.
+    question
+        The column that tells apart several questions about each item. `gold`, `known` and the
+        consensus are then by (item, question), and `classes` and `scale` may be dicts by question.
+    separator
+        Each answer is a list of labels, or text that joins them with this, such as ``"cat|dog"``.
+        Every label becomes a yes/no question, and an empty answer is a no to all of them. With
+        `question`, this applies to the questions where some answer has several labels.
     covariates
         Further columns of `frame` that describe each annotation, such as the seconds spent.
     item_data, annotator_data
@@ -65,6 +72,12 @@ class Annotations:
     """
 
     __slots__ = ("_credit", "_declared", "_gold", "_left_out", "_merged", "_problem")
+    by_question: ClassVar[type[Any]]
+    """The subclass for several questions, which enters itself here."""
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        is_one = keywords.get("question") is None and keywords.get("separator") is None
+        return super().__new__(cls if is_one else cls.by_question)
 
     def __init__(
         self,
@@ -79,6 +92,8 @@ class Annotations:
         annotators: Iterable[Any] | None = None,
         repeats: Literal["distinct", "keep"] = "distinct",
         *,
+        question: Hashable | None = None,
+        separator: str | None = None,
         covariates: Hashable | Iterable[Hashable] | None = None,
         item_data: pd.DataFrame | None = None,
         annotator_data: pd.DataFrame | None = None,
@@ -95,7 +110,7 @@ class Annotations:
         columns = {"item": item, "annotator": annotator, "label": [label]}
         gold_is_column = gold is not None and isinstance(gold, Hashable)
         columns |= {"gold": [gold]} if gold_is_column else {}
-        _check_columns(frame, columns)
+        check_columns(frame, columns)
         item_ids, people = ids_in(frame, item), ids_in(frame, annotator)
         roles = {role: names[0] for role, names in columns.items() if len(names) == 1}
         described = side_tables.covariate_columns(frame, covariates, roles)
@@ -166,7 +181,10 @@ class Annotations:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """The columns item, annotator and label, sorted in that order, and then any covariates."""
+        """The columns item, annotator and label, sorted in that order, and then any covariates.
+
+        With several questions, `question` comes after `item`.
+        """
         coded = self._problem
         labels = pd.DataFrame(
             {
@@ -176,6 +194,20 @@ class Annotations:
             }
         )
         return labels if coded.covariates is None else pd.concat([labels, coded.covariates], axis=1)
+
+    @property
+    def questions(self) -> pd.Index | None:
+        """The questions, sorted, or None if there is just the one."""
+        return None
+
+    @property
+    def parts(self) -> "dict[Any, Annotations]":
+        """The labels of each question. Those of a single question are under None."""
+        return {None: self}
+
+    def question(self, name: Any) -> "Annotations":
+        """The labels of one of several questions."""
+        raise ValueError(Message("The data has one question. Read several with {question=}."))
 
     @property
     def covariates(self) -> list[Hashable]:
@@ -279,7 +311,7 @@ class Annotations:
 
     def in_terms_of(self, other: "Annotations") -> Self:
         """These labels as the kind of some others, and under their classes."""
-        kind = other._problem.kind
+        kind = other.problem().kind
         if kind.classes is None:
             return self.as_kind(kind.name)
         fault = "The fit has no class {}. Mend those labels, or fit again with every class in "
@@ -347,7 +379,8 @@ class Annotations:
         return changed
 
 
-def _check_columns(frame: pd.DataFrame, wanted: Mapping[str, list[Any]]) -> None:
+def check_columns(frame: pd.DataFrame, wanted: Mapping[str, list[Any]]) -> None:
+    """Refuse a table that lacks a column which a keyword names, or has it twice."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
             f"Annotations takes a pandas DataFrame, not {type(frame).__name__}. "

@@ -16,8 +16,8 @@ MAX_CLASSES = 1000
 LOW_HIGH = Phrase("(low, high)", " LOW HIGH")
 
 SEVERAL_LABELS = (
-    "An answer holds several labels ({}). These models take one label an answer: ask one yes/no "
-    "question per class, and fit each on its own."
+    "An answer holds several labels ({}), and the models take one label an answer. To read one "
+    "yes/no question per class, give the mark that joins them, as in {separator='|'}."
 )
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.0*|\.[0-9]*[1-9])?")
 
@@ -110,7 +110,7 @@ def _refuse_joined_labels(meanings: dict[Any, Any]) -> None:
                 Message(
                     "{} If several people's labels are joined, export each person's apart. If it "
                     "is a class of its own, declare it with {classes=}.",
-                    SEVERAL_LABELS.format(repr(text)),
+                    Message(SEVERAL_LABELS, repr(text)),
                 )
             )
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,17 +50,16 @@ def _triviaqa(path: Path) -> Table:
     return labels, {"gold": gold, "item_data": about.rename_axis(columns=None)}
 
 
-def _summeval(question: str, judges: Path, experts: Path) -> Table:
+def _summeval(judges: Path, experts: Path) -> Table:
     def ratings(path: Path) -> pd.DataFrame:
         wide = pd.DataFrame(json.loads(path.read_text("utf-8")))
-        wide = wide[wide.index.str.endswith(f"__{question}")]
-        wide.index = wide.index.str.removesuffix(f"__{question}")
-        return wide.rename_axis(index="item", columns="annotator")
+        wide.index = wide.index.str.rsplit("__", n=1, expand=True)
+        return wide.rename_axis(index=["item", "question"], columns="annotator")
 
     wide = ratings(judges)
-    about = wide.index.to_series().str.extract("(?P<document>.*)__(?P<system>.*)")
+    about = wide.index.unique("item").to_series().str.extract("(?P<document>.*)__(?P<system>.*)")
     keywords = {"gold": ratings(experts).mean(axis=1), "item_data": about, "scale": (1, 5)}
-    return wide.stack().reset_index(name="label"), keywords
+    return wide.stack().reset_index(name="label"), keywords | {"question": "question"}
 
 
 LAYOUTS: dict[str, Callable[..., Table]] = {
@@ -71,8 +69,5 @@ LAYOUTS: dict[str, Callable[..., Table]] = {
     "matrix": _matrix,
     "dentists": _dentists,
     "triviaqa": _triviaqa,
-    **{
-        f"summeval-{question}": partial(_summeval, question)
-        for question in ("coherence", "consistency", "fluency", "relevance")
-    },
+    "summeval": _summeval,
 }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayescrowd.io.formats import open_table
 from bayescrowd.io.names import named_for
+from bayescrowd.io.questions import by_question
 from bayescrowd.io.request import Request
 from bayescrowd.io.table import UNNAMED, Table
 
@@ -18,7 +19,7 @@ def read_gold(
 
     `items` are the ids that the labels have, and `row_items` is as in `Answers`.
     """
-    alone = Request(item=request.item, label=request.label, encoding=request.encoding)
+    alone = _alone(request)
     table = open_table(path, path.name, alone)
     first = table.columns[0]
     if len(table.columns) == 1 and row_items is not None:
@@ -28,6 +29,31 @@ def read_gold(
     if len(table.columns) == 2 and not named_for("item", [first]) and (items == first).any():
         table = open_table(path, path.name, replace(alone, header=False))
         return pd.DataFrame({"item": table["0"], "gold": table["1"]})
+    return _by_item(table, request)
+
+
+def read_gold_by_question(path: Path, request: Request) -> dict[object, pd.DataFrame]:
+    """The same by question, from a row for each answer or a column for each question.
+
+    Gold that lists each item's labels is under None.
+    """
+    table = open_table(path, path.name, _alone(request))
+    named = [name for name in (request.question, "question") if name and table.like(name)]
+    if named:
+        groups = by_question(table, replace(request, question=named[0]))
+        return {name: _by_item(rows, request) for name, rows in groups}
+    keys = _item_columns(table, request)
+    others = [name for name in table.columns if name not in keys]
+    if request.separator and (len(others) == 1 or named_for("gold", others)):
+        return {None: _by_item(table, request)}
+    return {name: pd.DataFrame({"item": table.ids(keys), "gold": table[name]}) for name in others}
+
+
+def _alone(request: Request) -> Request:
+    return Request(item=request.item, label=request.label, encoding=request.encoding)
+
+
+def _by_item(table: Table, request: Request) -> pd.DataFrame:
     keys = _item_columns(table, request)
     others = [name for name in table.columns if name not in keys]
     named = [name for name in map(table.find, request.label or ()) if name in others]

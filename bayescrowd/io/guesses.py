@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations.questions import (
+from bayescrowd.annotations.question_columns import (
     named_as_questions,
     question_columns,
     refuse_several_questions,

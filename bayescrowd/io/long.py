@@ -61,6 +61,7 @@ def gold_column(table: Table, request: Request) -> list[str]:
 
 def long_columns(table: Table, request: Request, by_file: bool = False) -> dict[str, list[str]]:
     """The columns for each role. With `by_file`, the annotator needs none."""
+    request.require_one_label()
     found = {role: candidates(table, request, role) for role in ("item", "annotator", "label")}
     unknown = [role for role in found if not found[role] and not (by_file and role == "annotator")]
     if unknown:

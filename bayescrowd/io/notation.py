@@ -28,7 +28,7 @@ _TWO_WAYS = (
     "The number in {} can be read in two ways. Give the decimal mark with {decimal=','} or "
     "{decimal='.'}."
 )
-_OR_SEVERAL = " If a cell lists several labels, ask one yes/no question per class."
+_OR_SEVERAL = " If a cell lists several labels, give {separator=','}."
 _MANY_NUMBERS = 20
 
 

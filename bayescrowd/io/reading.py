@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.cells import cell_text, text_column
 from bayescrowd.annotations.joined_ids import by_joined_id, flat_index
+from bayescrowd.annotations.pairs import is_by_pair
 from bayescrowd.annotations.side_tables import covariate_names
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.ids import as_index
@@ -19,10 +21,9 @@ from bayescrowd.errors import Message, require_whole
 from bayescrowd.io.formats import SUFFIXES, open_table
 from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
 from bayescrowd.io.formats.non_tables import naming_non_tables
-from bayescrowd.io.gold import read_gold
+from bayescrowd.io.gold import read_gold, read_gold_by_question
 from bayescrowd.io.guesses import check_long
 from bayescrowd.io.ids import ids_like, matched, refuse_rounded, typed_ids
-from bayescrowd.io.layouts import answers_in
 from bayescrowd.io.long import (
     covariate_cells,
     long_columns,
@@ -30,11 +31,13 @@ from bayescrowd.io.long import (
 )
 from bayescrowd.io.notation import Notation
 from bayescrowd.io.platforms import platform_of
-from bayescrowd.io.request import COVARIATE, Request
+from bayescrowd.io.questions import answers_by_question, end_to_end
+from bayescrowd.io.request import COVARIATE, Answers, Request
 from bayescrowd.io.shapes import unfolded
 from bayescrowd.io.side_columns import typed_column
 from bayescrowd.io.side_tables import as_side_file, side_table
 from bayescrowd.io.table import Table
+from bayescrowd.io.typed import Declared
 from bayescrowd.io.wide import is_wide
 
 type File = str | os.PathLike[str]
@@ -48,11 +51,13 @@ def read(
     label: Columns = None,
     gold: Hashable | File | Truth | None = None,
     classes: Iterable[Any] | None = None,
-    scale: tuple[float, float] | None = None,
+    scale: tuple[float, float] | Mapping[Any, tuple[float, float]] | None = None,
     items: Iterable[Any] | None = None,
     annotators: Iterable[Any] | None = None,
     repeats: Literal["distinct", "keep"] = "distinct",
     *,
+    question: Hashable | None = None,
+    separator: str | None = None,
     covariates: Columns = None,
     item_data: File | pd.DataFrame | None = None,
     annotator_data: File | pd.DataFrame | None = None,
@@ -76,13 +81,16 @@ def read(
         The columns that hold them, where their names do not say. Several columns may name the
         item together. In a wide table, `annotator` lists the annotators' columns.
         ``annotator="file"`` makes each file one person's. ``item=[]`` takes a DataFrame's index,
-        and numbers a file's rows from 1. In a long table, `label` may list option columns, of
-        which one is true in each row.
+        and numbers a file's rows from 1. In a long table or an export, `label` may list the
+        columns of several questions, or option columns of which one is true in each row.
     gold
         A column, a file, or a Series by item. By default it is the platform's gold or a column
         such as "gold" or "truth". False reads none.
-    classes, scale, items, annotators, repeats, credit
+    classes, scale, items, annotators, repeats, separator, credit
         As in `Annotations`.
+    question
+        The column that tells apart several questions about each item. ``question="file"`` makes
+        each file one question.
     covariates
         Further columns of a long table or an export that describe each label, such as the seconds
         spent. Text becomes numbers or times where every cell is one.
@@ -127,6 +135,8 @@ def read(
         annotator=_names(annotator),
         label=_names(label),
         gold=None if gold is None else _names(gold) if is_gold_column and not gold_file else [],
+        question=None if question is None else cell_text(question),
+        separator=separator,
         covariates=list(names),
         repeats=repeats,
         layout=layout,
@@ -134,16 +144,18 @@ def read(
         sheet=sheet,
         encoding=encoding,
     )
-    classes = None if classes is None else as_index(classes, "classes")
+    if not (classes is None or isinstance(classes, Mapping)):
+        classes = as_index(classes, "classes")
     passed_on: dict[str, Any] = {
         "classes": classes,
         "scale": scale,
         "repeats": repeats,
         "credit": credit,
+        "separator": separator,
         "covariates": list(names.values()),
     }
     truth: Any = gold if gold is not False and not is_gold_column else None
-    if request.item and len(request.item) > 1:
+    if request.item and len(request.item) > 1 and question is None:
         truth = by_joined_id(truth, request.item)
 
     def build(frame: pd.DataFrame, **keywords: Any) -> Annotations:
@@ -180,27 +192,18 @@ def read(
             tables = [open_table(file, source, request) for source, file in files.items()]
 
     with naming_non_tables(files):
-        answers = answers_in(tables, request)
-    class_names = None if classes is None else [cell_text(name) for name in classes]
-    notation = Notation(
-        classes=class_names,
-        is_ratings=scale is not None,
-        decimal=decimal,
-        missing=_missing(_names(missing), answers.gaps, class_names),
-        decimal_commas=any(table.decimal_commas for table in tables),
-        is_grid=answers.is_grid,
-    )
-    if gold_file:
-        truth = read_gold(gold_file, request, answers.frame["item"], answers.row_items)
-    elif "gold" in answers.frame:
-        truth = answers.frame[["item", "gold"]]
-        if len(answers.unlabelled):
-            truth = pd.concat([truth, answers.unlabelled])
-    labels, notation = notation.labels(answers.frame["label"])
-    given = labels.notna().to_numpy()
+        parts = answers_by_question(tables, request)
+    commas = any(table.decimal_commas for table in tables)
+    notation = Notation(decimal=decimal, decimal_commas=commas)
+    declared = Declared(classes, scale, separator, _names(missing), notation)
+    answers, golds = end_to_end(parts), _gold_rows(parts, gold_file, request)
+    typed = {name: declared.typed(name, part) for name, part in parts.items()}
+    given = np.concatenate([each.given for each in typed.values()])
     rows = answers.frame
+    labels = pd.concat([each.labels for each in typed.values()]).set_axis(rows.index)
     if not given.all():
         rows, labels = rows[given], labels[given]
+    notation = next(iter(typed.values())).notation or notation
     if (own_ids := frame.index if answers.is_by_index else None) is None:
         unlabelled = answers.unlabelled["item"].tolist()
         item_ids, items = typed_ids(rows["item"], items, "items", unlabelled)
@@ -209,13 +212,32 @@ def read(
         items = [*own_ids, *(() if items is None else as_index(items, "items"))]
     people, annotators = typed_ids(rows["annotator"], annotators, "annotators")
     cells = {"item": item_ids, "annotator": people, "label": labels}
+    cells |= {} if None in parts else {"question": rows["question"]}
     cells |= {
         names[name]: _covariate(name, rows[COVARIATE + name], own.get(name), notation)
         for name in names
     }
+
+    def by_item(values: pd.Series, ids: pd.Series) -> pd.Series:
+        """Ids are typed as the labels' are."""
+        index = ids_like(ids, item_ids) if own_ids is None else matched(ids, own_ids)
+        return values.set_axis(index)
+
+    is_one = None in parts and separator is None
+    if golds:
+        truth = {}
+        for asked, found in golds.items():
+            found = found[found["gold"] != ""].drop_duplicates()
+            values = typed[asked].gold(found["gold"]) if asked in typed else found["gold"]
+            truth[asked] = by_item(values, found["item"])
+        truth = truth.get(None, truth)
+    elif isinstance(truth, pd.Series | Mapping) and (is_one or not is_by_pair(truth)):
+        truth = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
+        truth = by_item(truth, text_column(flat_index(truth.index)))
     data = build(
         pd.DataFrame(cells, copy=False),
-        gold=_typed_gold(truth, item_ids, own_ids, labels, notation),
+        question=None if None in parts else "question",
+        gold=truth,
         items=items,
         annotators=annotators,
         left_out={**answers.left_out, "empty label": len(given) - len(labels)},
@@ -241,14 +263,6 @@ def _names(given: Any) -> list[str] | None:
     if given is None:
         return None
     return [cell_text(name) for name in (given if pd.api.types.is_list_like(given) else [given])]
-
-
-def _missing(
-    named: list[str] | None, gaps: Sequence[str], classes: list[str] | None
-) -> list[str] | None:
-    """The user's marks for no answer, and the export's own unless the user made them classes."""
-    own = [gap for gap in gaps if gap not in (classes or ())]
-    return [*(named or ()), *own] if own and named != [] else named
 
 
 def _as_gold_file(gold: Any) -> Path | None:
@@ -297,6 +311,10 @@ def _in_folder(folder: Path, others: list[Path | None]) -> list[Path]:
 
 def _own_columns(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, Any] | None:
     """A long frame's own names for its columns, if each role has just one."""
+    if request.question is not None or request.separator is not None:
+        return None
+    if len(request.label or ()) > 1:
+        return None
     if unfolded(table, request)[0] is not table or is_wide(table, request):
         return None
     found = long_columns(table, request)
@@ -323,16 +341,16 @@ def _covariate(name: str, text: pd.Series, own: pd.Series | None, notation: Nota
     return by_text[~by_text.index.duplicated()].reindex(text.array).set_axis(text.index)
 
 
-def _typed_gold(
-    truth: Any, item: pd.Series, own_ids: pd.Index | None, labels: pd.Series, notation: Notation
-) -> Any:
-    """Gold by item. Its ids are typed as the labels' are, and so are values from a file."""
-    if isinstance(truth, pd.DataFrame):
-        truth = truth[truth["gold"] != ""].drop_duplicates()
-        ids, values = truth["item"], notation.gold(truth["gold"], labels)
-    elif isinstance(truth, pd.Series | Mapping):
-        values = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
-        ids = text_column(flat_index(values.index))
-    else:
-        return truth
-    return values.set_axis(ids_like(ids, item) if own_ids is None else matched(ids, own_ids))
+def _gold_rows(
+    parts: dict[object, Answers], file: Path | None, request: Request
+) -> dict[object, pd.DataFrame]:
+    """By question, the columns item and gold as text: from a file, or from beside the labels."""
+    if file and (None not in parts or request.separator):
+        return read_gold_by_question(file, request)
+    if file:
+        return {None: read_gold(file, request, parts[None].frame["item"], parts[None].row_items)}
+    return {
+        name: pd.concat([part.frame[["item", "gold"]], part.unlabelled])
+        for name, part in parts.items()
+        if "gold" in part.frame
+    }

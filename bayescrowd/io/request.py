@@ -18,6 +18,8 @@ class Request:
     annotator: list[str] | None = None
     label: list[str] | None = None
     gold: list[str] | None = None
+    question: str | None = None
+    separator: str | None = None
     covariates: Sequence[str] = ()
     repeats: Literal["distinct", "keep"] = "distinct"
     layout: Literal["long", "wide"] | None = None
@@ -33,11 +35,24 @@ class Request:
         """This request, with other columns for some roles."""
         return replace(self, **columns)
 
+    def require_one_label(self) -> None:
+        """Hand the columns that the user listed as labels back to the reader of questions."""
+        if self.label and len(self.label) > 1:
+            raise SeveralQuestionsError({name: name for name in self.label})
+
     @property
     def named(self) -> list[str]:
         """Every column that some keyword names."""
         roles = self.item, self.annotator, self.label, self.gold, self.covariates
         return [name for names in roles for name in names or ()]
+
+
+class SeveralQuestionsError(ValueError):
+    """Several columns hold labels. `columns` has each by the name of its question."""
+
+    def __init__(self, columns: Mapping[str, str]) -> None:
+        super().__init__(f"{list(columns)} are several questions.")
+        self.columns = columns
 
 
 @dataclass(frozen=True)

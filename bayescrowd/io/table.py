@@ -131,10 +131,11 @@ class Table:
         if len(candidates) > 1:
             raise self.error(
                 Message(
-                    "The {} could be any of {}. Choose one with {}.",
+                    "The {} could be any of {}. Choose one with {}{}.",
                     role,
                     some(candidates, 12),
                     Keyword(role),
+                    ", or list several there as questions" * (role == "label"),
                 )
             )
         return candidates[0]

@@ -105,6 +105,15 @@ def _column_of_annotators(table: Table, request: Request) -> str | None:
 
 
 def _read_transposed(table: Table, request: Request, people: str) -> Answers:
+    rows = table.frame.drop_duplicates()
+    if request.repeats != "keep" and 3 * rows[people].duplicated().sum() > len(rows):
+        raise table.error(
+            Message(
+                "Many in {!r} have several rows, so the columns may not be items. Name the item's "
+                "column with {item=}, or give {repeats='keep'} to count every row.",
+                people,
+            )
+        )
     if request.label is not None:
         columns = table.named("label", request.label)
     else:

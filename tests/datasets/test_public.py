@@ -75,7 +75,7 @@ def test_offline_the_error_names_the_file_its_url_and_the_folder(publish):
 
 
 def test_an_unknown_name_lists_the_known_ones():
-    assert len(bc.datasets.names()) == len(bc.datasets.catalogue()) == 24
+    assert len(bc.datasets.names()) == len(bc.datasets.catalogue()) == 21
     with pytest.raises(ValueError, match="ws-amt"):
         bc.datasets.load("ws_amt")
 
@@ -134,7 +134,7 @@ def test_the_seconds_are_kept_only_on_request():
 
 @pytest.mark.parametrize(
     ("name", "sizes"),
-    [("triviaqa", (32225, 3595, 9, 9)), ("summeval-fluency", (9600, 1600, 6, 16))],
+    [("triviaqa", (32225, 3595, 9, 9)), ("summeval", (38400, 6400, 6, 16))],
 )
 def test_the_panels_of_judges_are_model_labelled_and_name_their_systems(name, sizes):
     data = public(name)

@@ -65,8 +65,9 @@ def test_annotators_who_answer_0_or_1_are_no_options(file):
 
 
 def test_several_questions_are_not_taken_for_annotators():
-    with pytest.raises(ValueError, match="several questions. Choose one with label="):
-        bc.read(LONG.assign(size=list("slsll")), annotator="worker", label=["label", "size"])
+    data = bc.read(LONG.assign(size=list("slsll")), annotator="worker", label=["label", "size"])
+    assert data.questions.tolist() == ["label", "size"]
+    assert set(data.annotators) == set(LONG["worker"])
 
 
 @pytest.mark.parametrize("write", [json.dumps, repr])

@@ -15,7 +15,7 @@ def matches(table: Table) -> bool:
 
 def read(table: Table, request: Request) -> Answers:
     """Each submitted response. A model's suggestions are no one's labels."""
-    label = question(table, request, _questions(table), suffix=_ANSWERS)
+    label = question(table, request, _questions(table), suffix=_ANSWERS, are_marked=True)
     people = table.named("label", [f"{label}.users"])[0]
     status = table.starting(f"{label}.status")
     table, left_out = submitted(with_a_row_a_person(table, people, [label, *status]), status)

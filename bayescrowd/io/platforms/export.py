@@ -7,22 +7,42 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from bayescrowd.io.long import covariate_cells, covariate_columns, gold_column, people_of
-from bayescrowd.io.request import FILE, Request
+from bayescrowd.io.names import is_aside
+from bayescrowd.io.request import FILE, Request, SeveralQuestionsError
 from bayescrowd.io.table import Table
 
 _ADDRESS = re.compile(r".+@.+\..+|\d{1,3}(\.\d{1,3}){3}")
+_MOST_OPTIONS = 100
 
 
 def question(
-    table: Table, request: Request, found: Sequence[str], prefix: str = "", suffix: str = ""
+    table: Table,
+    request: Request,
+    found: Sequence[str],
+    prefix: str = "",
+    suffix: str = "",
+    are_marked: bool = False,
 ) -> str:
-    """The column of answers: the one that the user named, or the only one that has any."""
-    if request.label is None:
-        taken = covariate_columns(table, request).values()
-        found = [name for name in found if name not in taken and (table[name] != "").any()]
-        return table.only("label", found)
-    names = [table.find(prefix + name + suffix) or name for name in request.label]
-    return table.only("label", table.named("label", names))
+    """The column of answers: the one that the user named, or the only one that has any.
+
+    Where the platform marks which columns are questions, and all are closed ones, all are read.
+    """
+    request.require_one_label()
+    if request.label is not None:
+        names = [table.find(prefix + name + suffix) or name for name in request.label]
+        return table.only("label", table.named("label", names))
+    taken = covariate_columns(table, request).values()
+    found = [name for name in found if name not in taken and (table[name] != "").any()]
+    if are_marked and len(found) > 1 and all(_is_closed(table[name]) for name in found):
+        short = [name.removeprefix(prefix).removesuffix(suffix) for name in found]
+        raise SeveralQuestionsError(dict(zip(short, found, strict=True)))
+    return table.only("label", found)
+
+
+def _is_closed(column: pd.Series) -> bool:
+    """Whether its answers are a few that come up again, unlike free text or regions."""
+    given = column[column != ""]
+    return not is_aside(str(column.name)) and given.nunique() <= min(_MOST_OPTIONS, len(given) / 2)
 
 
 def is_true(column: pd.Series) -> pd.Series:

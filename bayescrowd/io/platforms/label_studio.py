@@ -42,11 +42,11 @@ def _nested(table: Table) -> list[str]:
 
 def read(table: Table, request: Request) -> Answers:
     """Each annotation that was not cancelled. One marked as ground truth is gold as well."""
-    if table.has("data") and _nested(table):
+    if is_nested := bool(table.has("data") and _nested(table)):
         table, inputs, questions = _flatten(table)
     else:
         inputs, questions = _split_fields(table)
-    name = question(table, request, questions)
+    name = question(table, request, questions, are_marked=is_nested)
     item, annotator = _identify(table, [field for field in inputs if field != name])
     label = each_value(table[name], _answer)
     is_cancelled = is_true(table["was_cancelled"]) | is_true(table["skipped"])

@@ -12,7 +12,7 @@ from bayescrowd.io.names import bare, is_name_for
 from bayescrowd.io.platforms.export import answers_frame, question
 from bayescrowd.io.request import Answers, Request
 from bayescrowd.io.shapes.json_cells import with_fields
-from bayescrowd.io.shapes.options import choice, is_marks, option_names, with_choices
+from bayescrowd.io.shapes.options import are_options, choice, option_names, with_choices
 from bayescrowd.io.table import Table
 
 # Where a form made of Crowd HTML Elements puts all its answers, as JSON.
@@ -35,10 +35,11 @@ def read(table: Table, request: Request) -> Answers:
     named = [*request.named, *(f"Answer.{name}" for name in request.label or ())]
     table, _ = with_choices(table, table.starting("Answer."), named)
     if request.label and len(request.label) > 1:
-        listed = table.named("label", [table.find(f"Answer.{n}") or n for n in request.label])
-        if all(is_marks(table[name]) for name in listed):
+        listed = [table.find(f"Answer.{n}") or table.like(n) or "" for n in request.label]
+        if "" not in listed and are_options(table, listed, request):
             table = table.with_columns({"Answer": choice(table, option_names(listed))}, listed)
             request = replace(request, label=["Answer"])
+    request.require_one_label()
     table, request = _one_row_an_item(table, request)
     label = question(table, request, table.starting("Answer"), "Answer.")
     frame = answers_frame(

@@ -13,7 +13,7 @@ def matches(table: Table) -> bool:
 
 def read(table: Table, request: Request) -> Answers:
     """Each finished task's output, with the control tasks' answers as gold."""
-    label = question(table, request, table.starting("OUTPUT:"), "OUTPUT:")
+    label = question(table, request, table.starting("OUTPUT:"), "OUTPUT:", are_marked=True)
     status = table["ASSIGNMENT:status"].str.casefold()
     # A requester rejects work in the file itself by filling in a verdict.
     status = status.mask(table["ACCEPT:verdict"] == "-", "rejected")

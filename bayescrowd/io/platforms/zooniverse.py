@@ -35,7 +35,7 @@ def read(table: Table, request: Request) -> Answers:
         table, tasks = table.with_columns(apart, tasks), list(apart)
     # A survey task keeps its follow-up questions beside the choice.
     tasks = [task for task in tasks if ".answers." not in task and ".filters." not in task]
-    label = question(table, request, tasks, suffix=".choice")
+    label = question(table, request, tasks, suffix=".choice", are_marked=True)
     frame = answers_frame(
         table, request, item=table[subject], annotator=table["user_name"], label=table[label]
     )

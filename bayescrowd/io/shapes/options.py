@@ -10,6 +10,7 @@ import pandas as pd
 from bayescrowd.annotations.cells import text_column
 from bayescrowd.io.names import bare
 from bayescrowd.io.notation import GAPS
+from bayescrowd.io.request import Request
 from bayescrowd.io.table import Table
 
 _TRUE = ("true", "1", "1.0", "yes", "x", "on", "checked", "selected")
@@ -68,6 +69,15 @@ def is_marks(column: pd.Series, marks: Sequence[str] | None = None) -> bool:
     """Whether a column only marks rows, always in one way: with one of `marks`, if given."""
     used = {cell.casefold() for cell in column.unique()}.difference(_FALSE)
     return used.issubset(_TRUE) or (len(used) == 1 and (marks is None or used.issubset(marks)))
+
+
+def are_options(table: Table, columns: Sequence[str], request: Request) -> bool:
+    """Whether listed columns are one question's options, and not yes/no questions of their own."""
+    if not all(is_marks(table[name]) for name in columns):
+        return False
+    cells = table.frame[list(columns)]
+    says_no = ((cells != "") & ~_chosen(table, columns).to_numpy()).any().all()
+    return request.separator is not None or not says_no or is_one_true(table, columns)
 
 
 def is_one_true(table: Table, columns: Sequence[str]) -> bool:

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from bayescrowd.errors import Message, some
 from bayescrowd.io.names import bare, is_name_for, named_for
 from bayescrowd.io.request import FILE, Request
 from bayescrowd.io.shapes import options
@@ -177,12 +176,11 @@ def _listed_options(table: Table, request: Request) -> Step:
     if not _has_people(replace(table, frame=table.frame.drop(columns=listed)), others):
         return table, request
     is_long = bool(others.annotator) or not table.ids(items).is_unique
+    if is_long and not options.are_options(table, listed, request):
+        request.require_one_label()
     if not all(options.is_marks(table[name]) for name in listed):
-        if role == "label" and others.annotator:
-            raise table.error(
-                Message("{} are several questions. Choose one with {label=}.", some(listed))
-            )
-    elif is_long or (role == "label" and options.is_one_true(table, listed)):
+        return table, request
+    if is_long or (role == "label" and options.is_one_true(table, listed)):
         choice = options.choice(table, options.option_names(listed))
         request = replace(others, label=listed[:1], layout="long")
         return table.with_columns({listed[0]: choice}, listed), request

@@ -24,8 +24,10 @@ def refuse_several_questions(columns: Sequence[Hashable], item_names: Sequence[H
         raise ValueError(
             Message(
                 "The column {!r} tells apart several questions about one item. Keep them apart "
-                "with {}. If they are all one question, give {} and {repeats='keep'}.",
+                "with {}, or make each its own item with {}. If they are all one question, give {} "
+                "and {repeats='keep'}.",
                 columns[0],
+                Keyword("question", columns[0]),
                 Keyword("item", [*item_names, columns[0]]),
                 Keyword("item", item_names[0] if len(item_names) == 1 else list(item_names)),
             )

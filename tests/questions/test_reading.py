@@ -1,0 +1,148 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from crowds_by_question import categories
+
+import bayescrowd as bc
+
+DATA = categories(items=8, annotators=3, names=["mood", "tone"])
+LONG = DATA.frame
+COLUMNS = LONG.pivot(index=["item", "annotator"], columns="question", values="label").reset_index()
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def written(frame, name="labels.csv", **options):
+    frame.to_csv(name, index=False, **options)
+    return name
+
+
+def assert_reads_as_the_data(*arguments, **keywords):
+    data = bc.read(*arguments, **keywords)
+    assert data.frame.to_numpy().tolist() == LONG.to_numpy().tolist()
+    return data
+
+
+def test_a_column_of_questions_in_a_long_or_a_wide_table():
+    long = LONG.rename(columns={"question": "Aspect"})
+    with pytest.raises(ValueError, match="question='Aspect'"):
+        bc.read(written(long))
+    assert_reads_as_the_data(written(long, sep=";"), question="aspect")
+    assert_reads_as_the_data(long, question="Aspect")
+    wide = long.pivot(index=["item", "Aspect"], columns="annotator", values="label").reset_index()
+    assert_reads_as_the_data(written(wide), question="aspect")
+
+
+def test_a_column_for_each_question():
+    assert_reads_as_the_data(written(COLUMNS), label=["mood", "tone"])
+    assert_reads_as_the_data(COLUMNS, label=["mood", "tone"])
+    with pytest.raises(ValueError, match="One column cannot be the gold of several"):
+        bc.read(COLUMNS.assign(truth="no"), label=["mood", "tone"], gold="truth")
+
+
+def test_questions_are_not_taken_for_items_where_the_items_column_is_missing():
+    with pytest.raises(ValueError, match="the columns may not be items"):
+        bc.read(COLUMNS.drop(columns="item"), label=["mood", "tone"])
+
+
+def test_a_note_under_the_table_is_no_answer():
+    Path("labels.csv").write_text(LONG.to_csv(index=False) + "end of export\n")
+    assert_reads_as_the_data("labels.csv", question="question")
+    Path("labels.csv").write_text("item,annotator,tags\n1,a,x|y\n1,b,\nend of export\n")
+    assert len(bc.read("labels.csv", separator="|")) == 4
+
+
+def test_a_file_for_each_question():
+    files = [written(part.frame, f"{name}.csv") for name, part in DATA.parts.items()]
+    assert_reads_as_the_data(files, question="file")
+
+
+def test_what_we_write_joins_the_first_file_whatever_that_called_its_questions():
+    first = written(LONG[:20].rename(columns={"question": "aspect"}))
+    bc.write_table(LONG[20:], "more.csv")
+    assert_reads_as_the_data([first, "more.csv"], question="aspect")
+
+
+def test_gold_beside_the_labels_or_in_a_long_or_a_wide_file():
+    beside = LONG.join(DATA.gold, on=["item", "question"])
+    long, wide = written(DATA.gold.reset_index(), "a.csv"), DATA.gold.unstack().reset_index()
+    for rows, gold in ((beside, None), (LONG, long), (LONG, written(wide, "b.csv"))):
+        data = assert_reads_as_the_data(written(rows), question="question", gold=gold)
+        assert data.gold.to_dict() == DATA.gold.to_dict()
+
+
+def test_each_question_has_its_own_notation():
+    rows = "item,annotator,aspect,label\n1,a,stars,4\n1,b,stars,5\n1,a,code,04\n1,b,code,x\n"
+    Path("labels.csv").write_text(rows)
+    assert bc.read("labels.csv", question="aspect").classes.tolist() == ["04", "x", 4, 5]
+
+
+@pytest.mark.parametrize("name", ["label", "Tags", "labels", "animals"])
+def test_answers_that_list_labels(name):
+    answers = ["cat|dog", "dog", "", "NA"]
+    rows = pd.DataFrame({"item": [1, 1, 2, 2], "worker": list("abab"), name: answers})
+    gold = written(pd.DataFrame({"item": [1], name: ["cat | dog"]}), "truth.csv")
+    data = bc.read(written(rows), separator="|", missing=["NA"], gold=gold)
+    assert data.question("cat").frame["label"].tolist() == ["yes", "no", "no"]
+    assert data.gold.to_dict() == {(1, "cat"): "yes", (1, "dog"): "yes"}
+
+
+def test_columns_of_0_and_1_are_questions_unless_one_is_true_in_each_row():
+    marks = pd.DataFrame({"item": [1, 1, 2, 2], "worker": list("abab")})
+    both = bc.read(marks.assign(rude=[1, 1, 0, 0], spam=[1, 0, 0, None]), label=["rude", "spam"])
+    assert [len(part) for part in both.parts.values()] == [4, 3]
+    one = bc.read(marks.assign(rude=[1, 1, 0, 0], spam=[0, 0, 1, 1]), label=["rude", "spam"])
+    assert one.questions is None
+
+
+def label_studio(extra):
+    def results(row):
+        values = {"mood": {"choices": [row.mood]}, "tone": {"choices": [row.tone]}} | extra(row)
+        return [{"from_name": name, "value": value} for name, value in values.items()]
+
+    tasks = [
+        {
+            "id": item,
+            "data": {"text": f"text {item}"},
+            "annotations": [
+                {"completed_by": row.annotator, "result": results(row)} for row in rows.itertuples()
+            ],
+        }
+        for item, rows in COLUMNS.groupby("item")
+    ]
+    Path("export.json").write_text(json.dumps(tasks))
+    return "export.json"
+
+
+def test_an_export_that_marks_its_questions_gives_them_all():
+    assert_reads_as_the_data(label_studio(lambda row: {"why": {"text": [f"as {row.Index}"]}}))
+    names = {"item": "INPUT:id", "annotator": "ASSIGNMENT:worker_id"}
+    toloka = COLUMNS.rename(columns=lambda name: names.get(name, f"OUTPUT:{name}"))
+    toloka["GOLDEN:tone"] = COLUMNS["item"].map({0: "no"})
+    data = assert_reads_as_the_data(written(toloka, "toloka.tsv", sep="\t"))
+    assert data.gold.to_dict() == {(0, "tone"): "no"}
+    toloka["OUTPUT:why"] = [f"as {row}" for row in toloka.index]
+    with pytest.raises(ValueError, match="or list several there as questions"):
+        bc.read(toloka)
+
+
+def test_an_export_with_a_multiple_choice():
+    export = label_studio(lambda row: {"pets": {"choices": ["cat", "dog"][: 1 + row.Index % 2]}})
+    with pytest.raises(ValueError, match="separator="):
+        bc.read(export)
+    data = bc.read(export, separator="|")
+    assert data.questions.tolist() == ["mood", "pets: cat", "pets: dog", "tone"]
+    assert data.question("pets: dog").frame["label"].tolist() == ["no", "yes"] * 12
+
+
+def test_mturk_fields_are_questions_once_they_are_listed():
+    names = {"item": "HITId", "annotator": "WorkerId"}
+    batch = written(COLUMNS.rename(columns=lambda name: names.get(name, f"Answer.{name}")))
+    with pytest.raises(ValueError, match="or list several there as questions"):
+        bc.read(batch)
+    assert_reads_as_the_data(batch, label=["mood", "tone"])
