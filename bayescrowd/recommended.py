@@ -32,7 +32,8 @@ def recommended(data: Annotations) -> GraphModel:
             f"This takes Annotations, not {type(data).__name__}. "
             "Use bc.Annotations(frame) or bc.read(path)."
         )
-    _refuse_unclear_kind(data)
+    for part in data.parts.values():
+        _refuse_unclear_kind(part)
     return RECOMMENDED[data.kind]
 
 
@@ -116,6 +117,6 @@ def in_two_stages(
     require_whole("seed", seed, 0)
     # First, so that a fault in `known` shows before the wait, and the model has all its classes.
     data, truth = data.with_known(known)
-    if predictions is not None:
+    if predictions is not None and data.questions is None:
         coded_predictions(data.problem(), predictions)
     return calibrate(first_stage(model, data, None), truth, seed, predictions)

@@ -103,6 +103,12 @@ class Kind(ABC):
         """The link to the truth, from the belief of a model that was given no known item."""
 
     @abstractmethod
+    def other_question_terms(
+        self, problems: list[Problem], beliefs: list[Any], places: list[np.ndarray]
+    ) -> list[np.ndarray]:
+        """Each question's `other_questions`. `places` has its items among all the questions'."""
+
+    @abstractmethod
     def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
         """Class counts or summed ratings by draw and group, from coded truth by item and draw."""
 

@@ -15,6 +15,7 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.errors import ConvergenceWarning, DataWarning, Message, Phrase, warn
 from bayescrowd.inference.convergence import NOT_SETTLED
 from bayescrowd.inference.solver import Solver
+from bayescrowd.modelling.questions import fits_each_question
 from bayescrowd.result import Fit
 from bayescrowd.result.tree import PointEstimate
 
@@ -101,6 +102,11 @@ class Model(ABC):
             "Merge rare classes, or fit the items in parts.",
         )
 
+    def for_questions(self, problems: list[Problem]) -> list[Self]:
+        """A model for each of several questions, with priors that the other questions teach."""
+        return [self] * len(problems)
+
+    @fits_each_question
     def fit(self, data: Annotations, known: Truth | None = None, *, progress: bool = True) -> Fit:
         """Find a point estimate, unless the model states another objective.
 

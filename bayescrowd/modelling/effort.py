@@ -21,14 +21,13 @@ def fit_by_size(
     model: GraphModel, data: Annotations, known: Truth | None, seed: int, progress: bool
 ) -> Fit:
     """Sample for as long as the size of the data allows, or else make the point fit."""
-    problem = data.problem()
-    work = CHAINS * _work_of_a_step(problem)
+    work = CHAINS * sum(_work_of_a_step(part.problem()) for part in data.parts.values())
     if FEWEST_STEPS * work > MOST_WORK:
         return model.fit(data, known, progress=progress)
     steps = int(np.clip(USUAL_WORK / work, FEWEST_STEPS, MOST_STEPS))
     tune = max(steps // 5, 50)
     limits: dict[str, Any] = {
-        "keep": MOST_STORED // (CHAINS * (steps - tune)),
+        "keep": MOST_STORED // (CHAINS * (steps - tune) * len(data.parts)),
         "max_thin": min(int(MOST_WORK / (steps * work)), MOST_THIN),
     }
     return model.sample(

@@ -21,6 +21,7 @@ from bayescrowd.errors import counted, require_whole, some
 from bayescrowd.inference import convergence, gibbs
 from bayescrowd.inference.solver import Solver
 from bayescrowd.modelling.base import Model, SolverMaker, warn_of_thin_data
+from bayescrowd.modelling.questions import fits_each_question
 from bayescrowd.result import Fit
 from bayescrowd.result.tree import make_tree
 
@@ -165,6 +166,7 @@ class GraphModel(Model):
         means = variables_of(posterior.mean(SAMPLE_DIMS))
         return graph.space.position({name: each.values for name, each in means.items()})
 
+    @fits_each_question
     def sample(
         self,
         data: Annotations,

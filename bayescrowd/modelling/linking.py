@@ -12,9 +12,11 @@ from bayescrowd.core.draws import group
 from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import ConvergenceWarning, DataWarning, require_whole, some, warn
 from bayescrowd.inference.convergence import link_findings
+from bayescrowd.modelling.questions import links_each_question
 from bayescrowd.result import Fit
 
 
+@links_each_question
 def calibrate(
     fit: Fit, known: Truth | None = None, seed: int = 0, predictions: Predictions | None = None
 ) -> Fit:

@@ -5,8 +5,10 @@ from typing import Any
 
 import xarray as xr
 
+from bayescrowd.result.by_question import FitByQuestion
 from bayescrowd.result.fit import Fit
-from bayescrowd.storage.fits import fit_fields
+from bayescrowd.storage import questions
+from bayescrowd.storage.fits import fit_fields, trace_of
 from bayescrowd.storage.netcdf import read_groups, write_groups
 
 
@@ -44,6 +46,11 @@ def load(path: str | os.PathLike[str], model: Any = None) -> Any:
         its data, draws and tables, but nothing that needs the model's code can run.
     """
     groups, content, version = read_groups(path)
+    if content == questions.CONTENT:
+        model, data, fields = questions.fields_by_question(groups, version, model, path)
+        fit = FitByQuestion.of(model, data, {name: Fit(**each) for name, each in fields.items()})
+        vars(fit)["idata"] = trace_of(groups)  # The user may have added to it.
+        return fit
     if content != "replay":
         return Fit(**fit_fields(groups, version, model, path))
     if model is not None:

@@ -74,6 +74,20 @@ class Fit:
         return belief_of(self.idata, self.problem.kind)
 
     @property
+    def questions(self) -> pd.Index | None:
+        """The questions, or None if there is just the one."""
+        return self.data.questions
+
+    @property
+    def parts(self) -> "dict[Any, Fit]":
+        """The fit of each question. That of a single question is under None."""
+        return {None: self}
+
+    def question(self, name: Any) -> "Fit":
+        """The fit of one of several questions, with what the others taught it."""
+        raise ValueError("This is the fit of one question. Read several with question=.")
+
+    @property
     def posterior(self) -> "xr.Dataset":
         """The `posterior` group of `idata`. It is the crowd model's, even in a linked fit."""
         return self.idata["posterior"].to_dataset()
@@ -119,6 +133,14 @@ class Fit:
         from bayescrowd.result.linking import link_tree
 
         return link_tree(self.idata, self.link_model)
+
+    def with_belief(self, belief: Any) -> Self:
+        """With more arrays in its belief. The new trace shares all the rest with this one."""
+        if isinstance(self.source, PointEstimate) and "idata" not in vars(self):
+            return replace(self, source=self.source._replace(belief=belief))
+        tree = self.idata.copy()
+        tree["belief"] = tree["belief"].to_dataset().assign(belief.variables())
+        return replace(self, source=tree)
 
     def _link_warnings(self, about: str) -> list[str]:
         attrs = self.idata["link_posterior"].attrs if self.linked else {}

@@ -14,14 +14,18 @@ from bayescrowd.storage.netcdf import ABOUT, Groups, opened_groups, refusing_dam
 
 def write_fit(fit: Any, path: str | os.PathLike[str]) -> None:
     """Write a fit with all that is in its `idata` now."""
+    write_groups(fit_groups(fit), "fit", path)
+
+
+def fit_groups(fit: Any) -> Groups:
+    """By their paths in a file."""
     groups = {node.path: node.to_dataset(inherit=False) for node in fit.idata.subtree}
     about = {
         "model": json.dumps(model_record(fit.model, fit.data)),
         "method": fit.method,
         "warnings": [str(each) for each in fit.warnings],
     }
-    groups |= data_groups(fit.data, fit.known) | {ABOUT: xr.Dataset(attrs=about)}
-    write_groups(groups, "fit", path)
+    return groups | data_groups(fit.data, fit.known) | {ABOUT: xr.Dataset(attrs=about)}
 
 
 def fit_fields(groups: Groups, version: int, model: Any, path: Any) -> dict[str, Any]:
@@ -36,16 +40,17 @@ def fit_fields(groups: Groups, version: int, model: Any, path: Any) -> dict[str,
             if groups["/belief"].sizes.get(dim, len(names)) != len(names):
                 raise ValueError(f"its results and its data differ along {dim}")
         fields = {"method": about["method"], "warnings": tuple(about["warnings"])}
-        fields |= {"data": data, "known": known, "source": _trace(groups)}
+        fields |= {"data": data, "known": known, "source": trace_of(groups)}
     return fields | {"model": stored_model(saved, model, path)}
 
 
 def as_loaded(tree: xr.DataTree) -> xr.DataTree:
     """A saved fit that xarray or ArviZ opened, as `load` would give it, but without its draws."""
     groups, version = opened_groups(tree)
-    return tree if version is None else _trace(migrated(groups, version))
+    return tree if version is None else trace_of(migrated(groups, version))
 
 
-def _trace(groups: Groups) -> xr.DataTree:
-    shown = {name: group for name, group in groups.items() if not name.startswith("/bayescrowd_")}
+def trace_of(groups: Groups) -> xr.DataTree:
+    """The groups that users see."""
+    shown = {name: group for name, group in groups.items() if "/bayescrowd_" not in name}
     return xr.DataTree.from_dict(shown)

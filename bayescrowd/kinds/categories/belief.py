@@ -27,12 +27,15 @@ class ClassBelief(Belief):
         P(given class | true class) for each annotator, on an item of unknown difficulty.
     accuracy
         The chance that each annotator is right.
+    other_questions
+        The log odds that an item's other questions add, for the link to weigh.
     """
 
     probabilities: np.ndarray = along("item", "class")
     prevalence: np.ndarray = along("class")
     confusion: np.ndarray | None = along(*MATRIX_DIMS, default=None)
     accuracy: np.ndarray | None = along("annotator", default=None)
+    other_questions: np.ndarray | None = along("item", "class", default=None)
 
     skill_name = "accuracy"
     item_rule = "discounted-entropy"

@@ -155,6 +155,14 @@ class Categories(Kind):
 
         return ClassLink(problem, belief, predictions=predictions)
 
+    def other_question_terms(
+        self, problems: list[Problem], beliefs: list[Any], places: list[np.ndarray]
+    ) -> list[np.ndarray]:
+        from bayescrowd.kinds.categories.link.other_questions import other_question_terms
+
+        chances = [link.belief({}).probabilities for link in map(self.link, problems, beliefs)]
+        return other_question_terms(chances, places, [np.diff(at.starts) > 0 for at in problems])
+
     def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
         shape = truth.shape[1], len(groups.names), len(self.classes)
         cells = (np.arange(shape[0]) * shape[1] + groups.codes[:, None]) * shape[2] + truth

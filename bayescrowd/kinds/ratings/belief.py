@@ -33,6 +33,8 @@ class RatingBelief(Belief):
     reducible
         The part that further ratings can lower, where that is not simply the rest. A link states
         both parts before the censoring.
+    other_questions
+        What an item's other questions tell the link: a shift, and then terms for it to weigh.
     unit
         A sixth of the scale, in the truth's units. Kara et al. state precisions on -3 to 3, where
         an item's precision is ``unit**2 / (variance - shared_variance)``.
@@ -51,6 +53,7 @@ class RatingBelief(Belief):
     floor: float | None = along(default=None)
     ceiling: float | None = along(default=None)
     reducible: np.ndarray | None = along("item", default=None)
+    other_questions: np.ndarray | None = along("item", "other_term", default=None)
     shared_variance: float = along(default=0.0)
     unit: float = along()
     slope: np.ndarray | None = along("annotator", default=None)

@@ -134,6 +134,13 @@ class Ratings(Kind):
 
         return RatingLink(problem, belief, predictions=predictions)
 
+    def other_question_terms(
+        self, problems: list[Problem], beliefs: list[Any], places: list[np.ndarray]
+    ) -> list[np.ndarray]:
+        from bayescrowd.kinds.ratings.link.other_questions import other_question_terms
+
+        return other_question_terms(problems, beliefs, places)
+
     def totals(self, truth: np.ndarray, groups: Groups) -> np.ndarray:
         return groups.sums(truth).T
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from bayescrowd.kinds.categories.belief import shares
 from bayescrowd.modelling import priors, skill_prior, strata
 from bayescrowd.modelling.categorical import ClassModel
 from bayescrowd.modelling.skill_prior import BetaCounts
+from bayescrowd.models.decoys.pooling import with_shared_skill
 from bayescrowd.models.decoys.sources import find_sources, source_rows
 
 if TYPE_CHECKING:
@@ -143,6 +144,11 @@ class Decoys(ClassModel):
         from bayescrowd.models.decoys.graph import DecoyGraph
 
         return DecoyGraph(self, problem)
+
+    def for_questions(self, problems: list[Problem]) -> list[Self]:
+        if self.needs_graph:
+            return super().for_questions(problems)
+        return with_shared_skill(self, problems, HARD_STEPS)
 
     def units(self, problem: Problem) -> Units:
         """Each item has one vote, divided as its labels are, and each class starts with one."""

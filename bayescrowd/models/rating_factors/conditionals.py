@@ -191,7 +191,7 @@ def update_annotators(
             pull[a] = of_slope * matrix[1, a]  # how the mean follows the role's typical slope
         for k in range(3):
             fit = SLOPES[k] * vector[1] + SLOPES[k] ** 2 * (pull[1] - 1) / 2
-            role[k] = data.log_roles[k] + of_slope * fit
+            role[k] = data.log_roles[j, k] + of_slope * fit
             if draw:  # With Gumbel noise, the largest is a draw.
                 role[k] -= np.log(rng.standard_exponential())
         best, total, typical, typical_square = max(role[0], role[1], role[2]), 0.0, 0.0, 0.0

@@ -1,17 +1,23 @@
 """The priors and the graph of `RatingFactors`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import isfinite
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from bayescrowd.core.ids import positions
 from bayescrowd.core.problem import Problem
+from bayescrowd.errors import plain
 from bayescrowd.graphs.crowd import Crowd, Tensor
 from bayescrowd.kinds.ratings.response import Response
 from bayescrowd.kinds.ratings.units import GRAIN, UNSEEN_NOISE, Units, within_variance
-from bayescrowd.modelling.priors import require_positive
+from bayescrowd.modelling.priors import Pairs, require_positive
 from bayescrowd.modelling.rating import RatingModel
+from bayescrowd.models.rating_factors.pooling import with_shared_habits
 
 FACTORS = 2
 SLOPES = np.array([1.0, 0.0, -1.0])
@@ -53,6 +59,9 @@ class RatingFactors(RatingModel):
         The degrees of freedom of the noise. Fewer discount wild answers more.
     disagreement
         A fixed d. By default it is computed from the ratings, as the standard units are.
+    annotators
+        Other priors for some annotators, by name. Each is a dict with any of `bias`, its mean as a
+        multiple of d; `noise`, a multiple of the usual sd; and `spammer` and `adversary`.
     """
 
     bias_sd: float = 0.6
@@ -62,17 +71,56 @@ class RatingFactors(RatingModel):
     adversary: float = 0.02
     tails: float = 8.0
     disagreement: float | None = None
+    annotators: Mapping[Any, Mapping[str, float]] | Pairs = ()
 
     about_assignment = ("exposure",)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value is not None or name != "disagreement":
+            if name != "annotators" and (value is not None or name != "disagreement"):
                 require_positive(name, value)
                 if not isinstance(value, Real):
                     raise ValueError(f"{name} takes one number, not {value!r}.")
         if self.spammer + self.adversary >= 0.5:
             raise ValueError("spammer and adversary must add up to less than 0.5. Lower them.")
+        own = {plain(name): self._checked(at) for name, at in dict(self.annotators).items()}
+        object.__setattr__(self, "annotators", tuple(own.items()))
+
+    @property
+    def usual_prior(self) -> dict[str, float]:
+        """That of an annotator whom `annotators` does not name."""
+        return {"bias": 0.0, "noise": 1.0, "spammer": self.spammer, "adversary": self.adversary}
+
+    def _checked(self, given: Any) -> Pairs:
+        own = dict(given) if isinstance(given, Mapping | tuple) else {"": 0}
+        bias, noise, spammer, adversary, *unknown = (self.usual_prior | own).values()
+        is_valid = not unknown and all(isinstance(at, Real) for at in own.values())
+        is_valid = is_valid and isfinite(bias + noise) and min(noise, spammer, adversary) > 0
+        if not (is_valid and spammer + adversary < 1):
+            raise ValueError(
+                "An annotator's prior is a dict with any of bias, noise above 0, and the "
+                f"probabilities spammer and adversary, whose sum is below 1; not {given!r}."
+            )
+        return tuple((name, float(value)) for name, value in own.items())
+
+    def own_priors(self, annotators: pd.Index) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By annotator: the mean bias over d, the multiple of the noise, and `roles`."""
+        table = np.tile([*self.usual_prior.values()], (len(annotators), 1))
+        if own := dict(self.annotators):
+            rows = [[*(self.usual_prior | dict(each)).values()] for each in own.values()]
+            table[positions(annotators, own, "The model's annotators=")] = rows
+        bias, noise, spammer, adversary = table.T
+        return bias, noise, np.column_stack([1 - spammer - adversary, spammer, adversary])
+
+    def precision_prior(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+        """The shape and the rate of each annotator's Gamma."""
+        shape, noise = precision_shape(problem), self.own_priors(problem.annotators)[1]
+        return shape, shape * NOISE * (noise * self.within_sd(problem)) ** 2
+
+    def for_questions(self, problems: list[Problem]) -> list[Self]:
+        if self.needs_graph:
+            return super().for_questions(problems)
+        return with_shared_habits(self, problems)
 
     @property
     def roles(self) -> np.ndarray:
@@ -130,14 +178,20 @@ class RatingFactors(RatingModel):
         # A subclass may have a `percept_prior` without it.
         width = graph.named_vars.get("item_precision", pm.math.ones(len(crowd.items))) ** -0.5
 
+        lean: Tensor = 0
+        usual, roles = NOISE, self.roles
+        if self.annotators:
+            lean, noise, roles = self.own_priors(crowd.annotators)
+            lean, usual = lean * within, NOISE * noise**2
+
         score = pm.Normal("factor_score", 0, width[:, None], dims=("item", "factor"))
-        bias = pm.Normal("standard_bias", 0, bias_sd, dims="annotator")
-        slope = pm.NormalMixture("slope", self.roles, SLOPES, slope_sd, dims="annotator")
+        bias = pm.Normal("standard_bias", lean, bias_sd, dims="annotator")
+        slope = pm.NormalMixture("slope", roles, SLOPES, slope_sd, dims="annotator")
         loading = pm.Normal("loading", 0, loading_sd, dims=("annotator", "factor"))
-        rate = NOISE * within**2 * shape
+        rate = usual * within**2 * shape
         precision = pm.Gamma("standard_precision", shape, rate, dims="annotator")
 
-        role = np.log(self.roles) - ((slope[:, None] - SLOPES) / slope_sd) ** 2 / 2
+        role = np.log(roles) - ((slope[:, None] - SLOPES) / slope_sd) ** 2 / 2
         crowd.reported["adversary"] = ("annotator",), pm.math.softmax(role, axis=1)[:, 2]
         intercept = (bias + (1 - slope) * pivot)[who] + (loading[who] * score[item]).sum(axis=1)
         return Response(width[item] * precision[who] ** -0.5, slope[who], intercept, self.tails)

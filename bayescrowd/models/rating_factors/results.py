@@ -25,7 +25,7 @@ class Results:
         pivot, (mean, variance) = self.units.pivot, state.percept.T
         belief = rating_belief(
             (mean + pivot, variance),
-            self._annotators(state),
+            self._annotators(state, data),
             line,
             self._known,
             self.units,
@@ -44,7 +44,7 @@ class Results:
         def noise(size: int) -> np.ndarray:
             return np.zeros(size) if rng is None else rng.standard_normal(size)
 
-        units, (slope, intercept, sd, _) = self.units, self._annotators(state)
+        units, (slope, intercept, sd, _) = self.units, self._annotators(state, data)
         truth = percept = state.item[:, 0, 1] + units.pivot
         own = noise(len(data.batch))
         own -= (np.bincount(data.batch, own) / data.members)[data.batch]
@@ -62,7 +62,7 @@ class Results:
             ("annotator", "factor"): {"loading": state.response[:, 2:]},
             ("annotator",): {
                 "exposure": state.exposure[data.batch, 0] + units.pivot + own,
-                "standard_bias": state.response[:, 0],
+                "standard_bias": data.lean + state.response[:, 0],
                 "slope": slope,
                 "standard_precision": state.precision,
                 "scale": np.abs(slope),
@@ -76,10 +76,10 @@ class Results:
             for name, values in each.items()
         }
 
-    def _annotators(self, state: State) -> Annotators:
+    def _annotators(self, state: State, data: Data) -> Annotators:
         """Averaged over the same items as in the graph."""
         bias, slope = state.response.T[:2]
         shared = state.response[:, 2:] @ state.item[self._typical, 0, 2:].mean(axis=0)
         noise = state.precision**-0.5 * (state.item_precision[self._typical] ** -0.5).mean()
-        intercept = bias + (1 - slope) * self.units.pivot + shared
+        intercept = data.lean + bias + (1 - slope) * self.units.pivot + shared
         return Annotators(slope, intercept, noise, np.zeros_like(slope))

@@ -29,7 +29,7 @@ def redraw_roles(state: State, data: Data, rng: np.random.Generator) -> None:
         slope = SLOPES[role] + rng.standard_normal() / np.sqrt(data.prior_precision[1])
         before = _marginal(response[1], rating, weight, prior, data)[0]
         after, mean, variance = _marginal(slope, rating, weight, prior, data)
-        loss = before + (state.role[j] * data.log_roles).sum() - after - data.log_roles[role]
+        loss = before + (state.role[j] * data.log_roles[j]).sum() - after - data.log_roles[j, role]
         if loss > rng.standard_exponential():
             continue
         level, spread = mean + np.sqrt(variance) * rng.standard_normal(), bias_variance + slope**2

@@ -115,7 +115,7 @@ class FactorSolver(Solver):
         data = self.data._replace(
             starts=np.array([0, len(labels)]),
             annotator=np.arange(len(labels), dtype=np.uint32),
-            rating=units.to_standard(labels) - units.pivot,
+            rating=units.to_standard(labels) - units.pivot - self.data.lean[annotators],
             known=self.data.known[here],
         )
         sums = np.zeros((len(labels), SIZE + 1, SIZE + 1))
@@ -150,7 +150,7 @@ class FactorSolver(Solver):
         )
         items -= item_precision * (percept_precision * gap + np.einsum("ikk->i", item[:, 2:, 2:]))
 
-        people = 2 * (state.entropy + state.role @ data.log_roles)
+        people = 2 * (state.entropy + np.vecdot(state.role, data.log_roles))
         people -= np.einsum("jkk,k->j", state.response_square, data.prior_precision)
         people += data.prior_precision[1] * (2 * state.role_response[:, 1] - state.role @ SLOPES**2)
         exposure, doubt = state.exposure.T

@@ -13,10 +13,8 @@ from bayescrowd.core.peers import checkable
 from bayescrowd.core.problem import Problem
 from bayescrowd.models.rating_factors.model import (
     FACTORS,
-    NOISE,
     RatingFactors,
     batches,
-    precision_shape,
 )
 
 SIZE = 2 + FACTORS
@@ -39,7 +37,8 @@ class Data(NamedTuple):
     known: np.ndarray  # item: its truth in standard units, or NaN
     centre: float  # the prior mean of an exposure, which is minus the pivot
     prior_precision: np.ndarray  # SIZE: of an annotator's vector
-    log_roles: np.ndarray
+    log_roles: np.ndarray  # annotator x 3
+    lean: np.ndarray  # annotator: the prior mean of their bias, which is taken off their ratings
     precision_shape: np.ndarray  # annotator
     precision_rate: np.ndarray  # annotator
     tails: float
@@ -53,10 +52,14 @@ class Data(NamedTuple):
         bias_sd, slope_sd, loading_sd = model.response_sds(within, model.between_sd(problem))
         checked = np.bincount(problem.annotator[checkable(problem)], minlength=len(batch))
         is_alone = (problem.workloads > 0) & (checked == 0) & (members[batch] == 1)
+        lean, _, roles = model.own_priors(problem.annotators)
+        shape, rate = model.precision_prior(problem)
         return cls(
             starts=problem.starts.copy(),
             annotator=problem.annotator.astype(np.uint32),
-            rating=units.to_standard(problem.label) - units.pivot,
+            rating=units.to_standard(problem.label)
+            - units.pivot
+            - within * lean[problem.annotator],
             cell=cell.astype(np.uint32),
             cell_starts=np.searchsorted(cells // items, np.arange(len(members) + 1)),
             cell_item=(cells % items).astype(np.uint32),
@@ -68,9 +71,10 @@ class Data(NamedTuple):
             known=units.to_standard(problem.known),
             centre=-float(units.pivot),
             prior_precision=np.array([bias_sd, slope_sd, *[loading_sd] * FACTORS]) ** -2,
-            log_roles=np.log(model.roles),
-            precision_shape=precision_shape(problem),
-            precision_rate=precision_shape(problem) * NOISE * within**2,
+            log_roles=np.log(roles),
+            lean=within * lean,
+            precision_shape=shape,
+            precision_rate=rate,
             tails=float(model.tails),
         )
 

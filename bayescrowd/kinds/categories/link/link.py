@@ -30,6 +30,7 @@ from bayescrowd.kinds.categories.link.model import (
     Rows,
     Values,
 )
+from bayescrowd.kinds.categories.link.other_questions import OTHERS_SCALE, OTHERS_WEIGHT
 from bayescrowd.kinds.categories.link.predictions import REDUNDANCY, WEIGHT_SCALE, Classifier
 from bayescrowd.kinds.categories.link.predictors import (
     Predictors,
@@ -78,6 +79,9 @@ class ClassLink(Link[ClassBelief]):
         self._labelled = np.diff(problem.starts) > 0
         self._classifier: Classifier | None = None
         self._terms: tuple[str, ...] = self.predictors.terms
+        if crowd.other_questions is not None:
+            self._before = shares(self._before * np.exp(OTHERS_WEIGHT * crowd.other_questions))
+            self._terms += ("other_questions",)
         if predictions is not None:
             unaided = self._before, crowd.probabilities
             self._classifier = Classifier(problem, predictions, *unaided, redundancy)
@@ -160,7 +164,10 @@ class ClassLink(Link[ClassBelief]):
         return self._under_prior(rows, truth)
 
     def _under_prior(self, rows: Rows, truth: np.ndarray) -> Regression:
-        learned = {"predictions": WEIGHT_SCALE} | self._prior.scales
+        learned = {
+            "predictions": WEIGHT_SCALE,
+            "other_questions": OTHERS_SCALE,
+        } | self._prior.scales
         size, terms = self.problem.n_classes, self._terms
         scales = {"weight": np.array([learned[name] for name in terms])}
         shapes = {"trust": rows.voters.shape[1:]}
@@ -311,6 +318,8 @@ class ClassLink(Link[ClassBelief]):
             # A model with side data may know more of such an item than its prevalence.
             tilt = (crowd.probabilities[blank] + 1e-12) / (crowd.prevalence + 1e-12)
             odds = (counts + 1) * (tilt if self.crowd.models_annotators else 1)
+            if crowd.other_questions is not None:
+                odds = odds * np.exp(OTHERS_WEIGHT * crowd.other_questions[blank])
             chances[blank] = shares(
                 odds * self._classifier.ratios[blank] if self._classifier else odds
             )

@@ -8,6 +8,7 @@ from scipy import sparse, special
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
 from bayescrowd.kinds.categories.link.model import TERMS, Rows
+from bayescrowd.kinds.categories.link.other_questions import OTHERS_WEIGHT
 
 LEAST_EVIDENCE, UNIFORM_PART = -8.0, 0.03
 MOST_BY_A_LABEL = 3.0
@@ -64,12 +65,17 @@ class Predictors:
             confusion = self._confusion(problem, codes) / np.sqrt(count)
             confusion = np.maximum(confusion - confusion.max(axis=1)[:, None], LEAST_EVIDENCE)
             features.append(confusion - base[1])
+        offset = self.offset(base)
+        if self._crowd.other_questions is not None:
+            # New items come with nothing from their other questions.
+            features.append(0.0 * votes if crowd.other_questions is None else crowd.other_questions)
+            offset += OTHERS_WEIGHT * features[-1]
         has = np.isin(codes, trusted)
         item = problem.item[has].astype(np.int64)
         cells = item * size + problem.label[has], trusted.searchsorted(codes[has])
         voters = sparse.csr_array((count[item, 0] ** -0.5, cells), (votes.size, len(trusted)))
         spread = np.sqrt(votes / count * size / 2)
-        return Rows(self.offset(base), np.stack(features, -1), voters, spread, 1.0 * leaders(votes))
+        return Rows(offset, np.stack(features, -1), voters, spread, 1.0 * leaders(votes))
 
     @cached_property
     def _tally(self) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ from bayescrowd.core.joint import (
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.link import kernel
-from bayescrowd.kinds.ratings.link.model import ALL_WEIGHTS, PRECISION_SHAPE, Regression, Rows
+from bayescrowd.kinds.ratings.link.model import PRECISION_SHAPE, Regression, Rows
 from bayescrowd.kinds.ratings.student import TAILS
 
 if TYPE_CHECKING:
@@ -80,7 +80,9 @@ class RatingJointLink(JointLink):
         weights, precision, index, effects = (
             np.concatenate(each)[:count] for each in zip(*kept, strict=True)
         )
-        values = dict(zip(ALL_WEIGHTS, weights.T[:-1], strict=False)) | {"precision": precision}
+        values = dict(zip(self._regression.names, weights.T[:-1], strict=True)) | {
+            "precision": precision
+        }
         pooling = {"context": weights[:, -1], "group_sd_index": index, "group_effect": effects}
         return values | (pooling if self._pooled else {})
 
@@ -136,7 +138,7 @@ class RatingJointLink(JointLink):
 
     def truths(self, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         problem, rows, values = self._problem, self._rows, self.sample(count, rng)
-        names = *ALL_WEIGHTS[: len(self._regression.scales)], "context"
+        names = *self._regression.names, "context"
         weights = np.array([values.get(name, np.zeros(count)) for name in names])
         for block in joint.blocks(count, problem.n_items):
             truth = rows.centre[:, None] + self._terms @ weights[:, block]

@@ -22,6 +22,9 @@ from bayescrowd.kinds.ratings.link.model import (
     ALL_WEIGHTS,
     LEARNED,
     LINE_TAILS,
+    OTHER_WEIGHTS,
+    OTHERS_SCALE,
+    WEIGHTS,
     Prior,
     Regression,
     Rows,
@@ -68,7 +71,11 @@ class RatingLink(Link[RatingBelief]):
         self._predictors = Predictors(problem, crowd)
         self._centre = centre = self._predictors.rows(problem, crowd).centre
         self._offset, self._factor, ends = 0.0, 1.0, problem.kind.scale or UNBOUNDED
-        scales = np.array([*prior[1:], prior.detail] + [prior.error] * (predictions is not None))
+        self._others = 0 if crowd.other_questions is None else crowd.other_questions.shape[1] - 1
+        priors = dict(zip(WEIGHTS, (*prior[1:], prior.detail), strict=True))
+        priors |= {} if predictions is None else {"predictions": prior.error}
+        priors |= dict.fromkeys(OTHER_WEIGHTS[: self._others], OTHERS_SCALE)
+        scales = np.array(list(priors.values()))
         unit = self._predictors.unit
         is_rescaled, self._on_scale = self._judge_scale()
         at, truth = self._on_scale, problem.known[self._on_scale]
@@ -87,7 +94,8 @@ class RatingLink(Link[RatingBelief]):
         fair = max(self.fairness, 1e-3) if len(truth) else 1
         scales = (scales**-2 + len(truth) * (1 - fair) / fair / prior.error**2) ** -0.5
         rows = Rows(*(each[at] for each in self._rows(problem, crowd)))
-        self.regression = Regression(truth, rows, ends, scales, LINE_TAILS / fair**2, prior.error)
+        tails = LINE_TAILS / fair**2
+        self.regression = Regression(truth, rows, ends, scales, tails, prior.error, tuple(priors))
 
     def _judge_scale(self) -> tuple[bool, np.ndarray]:
         """Whether the truth is on another scale than the ratings, and which items to learn from."""
@@ -116,6 +124,12 @@ class RatingLink(Link[RatingBelief]):
         centre, terms, width = (self._factor * at for at in self._predictors.rows(problem, crowd))
         if self._predictions is not None:
             terms = np.column_stack([terms, terms[:, 0] * self._beyond])
+        if self._others:
+            # New items come with nothing from their other questions.
+            found = crowd.other_questions
+            found = np.zeros((len(centre), 1 + self._others)) if found is None else found
+            centre = centre + self._factor * found[:, 0]
+            terms = np.hstack([terms, terms[:, :1] * found[:, 1:]])
         return Rows(self._offset + centre, terms, width)
 
     def coords(self) -> dict[str, Any]:
@@ -125,11 +139,12 @@ class RatingLink(Link[RatingBelief]):
         return self.regression.graph(self.coords())
 
     def sample(self, rng: np.random.Generator) -> Draws:
-        return _named(kernel.draw_posterior(self.regression, rng))
+        return _named(self.regression, kernel.draw_posterior(self.regression, rng))
 
     def groups(self, draws: Draws) -> dict[str, Draws]:
         regression, points = self.regression, _points(draws)
-        groups = {"prior": _named(kernel.draw_prior(regression, np.random.default_rng(0)))}
+        prior = kernel.draw_prior(regression, np.random.default_rng(0))
+        groups = {"prior": _named(regression, prior)}
         if not len(regression.truth):
             return groups
         logs = np.array([kernel.log_likelihood(regression, chain) for chain in points])
@@ -212,8 +227,8 @@ class RatingLink(Link[RatingBelief]):
             )
 
 
-def _named(points: np.ndarray) -> Draws:
-    values = dict(zip(ALL_WEIGHTS, np.moveaxis(points, -1, 0)[:-1], strict=False))
+def _named(regression: Regression, points: np.ndarray) -> Draws:
+    values = dict(zip(regression.names, np.moveaxis(points, -1, 0)[:-1], strict=True))
     values["precision"] = np.exp(points[..., -1])
     return {name: Variable(SAMPLE_DIMS, at.copy()) for name, at in values.items()}
 

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     import pymc as pm
 
 WEIGHTS = ("shift", "stretch", "curvature", "disagreement")
-ALL_WEIGHTS = (*WEIGHTS, "predictions")
+OTHER_WEIGHTS = tuple(f"other_questions_{at}" for at in range(1, 6))
+ALL_WEIGHTS = (*WEIGHTS, "predictions", *OTHER_WEIGHTS)
+OTHERS_SCALE = 0.2
 LINE_TAILS, PRECISION_SHAPE = 3.0, 2.0
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 
@@ -54,6 +56,7 @@ class Regression(NamedTuple):
     scales: np.ndarray
     line_tails: float
     error: float
+    names: tuple[str, ...] = WEIGHTS
 
     @property
     def censored(self) -> np.ndarray:
@@ -76,7 +79,7 @@ class Regression(NamedTuple):
             pm.StudentT(name, nu=self.line_tails, sigma=scale)
             if name in WEIGHTS[:2]
             else pm.Normal(name, 0, scale)
-            for name, scale in zip(ALL_WEIGHTS, self.scales, strict=False)
+            for name, scale in zip(self.names, self.scales, strict=True)
         ]
         precision = pm.Gamma("precision", PRECISION_SHAPE, PRECISION_SHAPE * self.error**2)
         if len(self.truth):

@@ -51,7 +51,7 @@ class Predictors:
 
     def rows(self, problem: Problem, crowd: RatingBelief) -> Rows:
         """In the ratings' units."""
-        place, rated = self._place(crowd), np.diff(problem.starts)[:, None] > 0
+        place, rated = self.place(crowd), np.diff(problem.starts)[:, None] > 0
         details = rated * (self._details(problem, crowd) - self._usual) / self._detail_sd
         return Rows(
             centre=self._level + self.between * place,
@@ -59,14 +59,18 @@ class Predictors:
             width=np.sqrt(self.unit**2 + self.gain**2 * crowd.variance),
         )
 
-    def _place(self, crowd: RatingBelief) -> np.ndarray:
+    def place(self, crowd: RatingBelief) -> np.ndarray:
+        """The centres, standardised."""
         return self.gain * (crowd.mean - self._origin) / self.between
+
+    def gaps(self, problem: Problem, crowd: RatingBelief) -> np.ndarray:
+        """Each rating less its item's mean rating."""
+        ratings = self._ratings(problem, crowd, 5)
+        return ratings - _by_item(problem, ratings)[problem.item]
 
     def _details(self, problem: Problem, crowd: RatingBelief) -> np.ndarray:
         """The standardised centre squared, and the sd of each item's ratings."""
-        ratings = self._ratings(problem, crowd, 5)
-        squares = (ratings - _by_item(problem, ratings)[problem.item]) ** 2
-        curvature = np.minimum(self._place(crowd) ** 2, 9)
+        squares, curvature = self.gaps(problem, crowd) ** 2, np.minimum(self.place(crowd) ** 2, 9)
         return np.column_stack([curvature, np.sqrt(_by_item(problem, squares))])
 
     def _ratings(self, problem: Problem, crowd: RatingBelief, sds: float) -> np.ndarray:
