@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bayescrowd.active.whole_items import WholeItems
 from bayescrowd.annotations.groups import By, groups_of
 from bayescrowd.core.doubt import doubt_weights
 from bayescrowd.errors import counted, require_whole
@@ -13,7 +14,8 @@ def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) ->
     """Choose items for an expert to settle, so that `known=` sharpens rates and the consensus.
 
     They are a random sample that favours doubtful items. The choice reads only the fit, and any
-    item may be chosen, so rates stay valid.
+    item may be chosen, so rates stay valid. With several questions, the expert settles all of an
+    item's.
 
     Parameters
     ----------
@@ -36,11 +38,12 @@ def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) ->
         raise TypeError(f"suggest_known takes a Fit, not {type(fit).__name__}. Use bc.aggregate.")
     require_whole("n", n, 1)
     require_whole("seed", seed, 0)
-    problem, rng = fit.problem, np.random.default_rng(seed)
+    parts, rng = [(at.problem, at.belief) for at in fit.parts.values()], np.random.default_rng(seed)
+    problem, belief = parts[0] if len(parts) == 1 else ((whole := WholeItems(parts)).problem, whole)
     free, codes = np.flatnonzero(~problem.is_known), groups_of(problem, by).codes
     if n > len(free):
         raise ValueError(f"The fit has only {counted(len(free), 'unknown item')}. Lower n=.")
-    uncertainty = fit.belief.uncertainty(free)
+    uncertainty = belief.uncertainty(free)
     weights = doubt_weights(uncertainty) / np.bincount(codes)[codes[free]]
     inclusion = _inclusion(weights, n)
     # Systematic sampling along the groups gives each its share to within one item.

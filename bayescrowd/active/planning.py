@@ -14,6 +14,7 @@ from bayescrowd.core.losses import LABEL_COUNTS, Losses
 from bayescrowd.errors import require_whole, some
 from bayescrowd.modelling.linking import calibrate
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question, stacked
 
 FEWEST_REPEATED_ITEMS, DRAWS = 10, 20_000
 PRIOR_FILE = Path(__file__).with_name("planning_prior.json")
@@ -62,6 +63,7 @@ class Pilot(NamedTuple):
         return then - now.mean()
 
 
+@each_question(stacked)
 def plan(
     fit: Fit, labels_per_item: float | Iterable[float] = (3, 5), seed: int = 0
 ) -> pd.DataFrame:

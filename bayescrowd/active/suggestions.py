@@ -11,6 +11,7 @@ from bayescrowd.active.pools import OpenPool, room_left
 from bayescrowd.active.selector import SPREAD, Selector
 from bayescrowd.active.state import State
 from bayescrowd.active.strategies import BaseStrategy, resolve
+from bayescrowd.active.whole_items import OverQuestions, WholeItems
 from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.ids import as_index
 from bayescrowd.core.problem import Problem
@@ -34,6 +35,9 @@ def suggest(
     max_per_annotator: int | None = None,
 ) -> pd.DataFrame:
     """Choose the next labels to ask for. No pair that the data holds is asked for again.
+
+    With several questions, a request is for all of an item's, whose scores are added up. The caps
+    then count items.
 
     Parameters
     ----------
@@ -64,17 +68,24 @@ def suggest(
         In the order chosen: `item`, `annotator`, `score` (the item's, or the pair's information
         gain) and `annotator_score`.
     """
-    problem, belief = _read(fit)
+    parts = _read(fit)
     require_whole("n", n, 1)
     if annotator is not None and available is not None:
         raise ValueError("Give annotator= for one person or available= for several, not both.")
-    present = np.ones(problem.n_annotators, bool)
+    people = parts[0][0].annotators
     if annotator is not None or available is not None:
         people = as_index([annotator] if available is None else available, "available").unique()
-        problem, belief = _with_newcomers(problem, belief, people, expected=available is None)
-        present = problem.annotators.astype(object).isin(people.astype(object))
+        parts = [
+            _with_newcomers(*part, people, expected=available is None or at > 0)
+            for at, part in enumerate(parts)
+        ]
+    (problem, belief), whole = parts[0], WholeItems(parts) if len(parts) > 1 else None
+    problem = whole.problem if whole else problem
+    present = problem.annotators.astype(object).isin(people.astype(object))
     strategy = resolve(strategy, belief, for_one=annotator is not None)
     state = State.of(belief, problem, strategy.costs)
+    if whole:
+        strategy = OverQuestions(strategy, whole, state)
     room = room_left(state.workloads, present, max_workload, max_per_annotator)
     pool, rng = OpenPool(problem, room), np.random.default_rng(seed)
     selector = Selector(strategy, state, pool, problem.is_known, rng)
@@ -92,9 +103,10 @@ def suggest(
     return requests
 
 
-def _read(fit: Any) -> tuple[Problem, Belief]:
+def _read(fit: Any) -> list[tuple[Problem, Belief]]:
+    """Those of each question."""
     if isinstance(fit, Fit):
-        return fit.problem, fit.belief
+        return [(part.problem, part.belief) for part in fit.parts.values()]
     import xarray as xr
 
     from bayescrowd.storage.fits import as_loaded
@@ -103,8 +115,10 @@ def _read(fit: Any) -> tuple[Problem, Belief]:
         raise TypeError(
             f"suggest takes a fit or its trace, not {type(fit).__name__}. Use bc.aggregate(data)."
         )
-    problem = problem_of(tree := as_loaded(fit))
-    return problem, belief_of(tree, problem.kind)
+    tree = as_loaded(fit)
+    trees = list(tree["questions"].children.values()) if "questions" in tree.children else [tree]
+    problems = map(problem_of, trees)
+    return [(at, belief_of(own, at.kind)) for at, own in zip(problems, trees, strict=True)]
 
 
 def _with_newcomers(

@@ -1,6 +1,6 @@
 """The keywords of `read` as options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -28,9 +28,16 @@ class Reading:
         list[str] | None,
         _column(help="The annotators; repeat for a wide table. 'file' makes each file a person."),
     ] = None
-    label: Annotated[list[str] | None, _column(help="The labels. Repeat for option columns.")] = (
-        None
-    )
+    label: Annotated[
+        list[str] | None, _column(help="The labels. Repeat for several questions or options.")
+    ] = None
+    question: Annotated[
+        str | None, _column(help="Tells an item's questions apart. 'file' makes each file one.")
+    ] = None
+    separator: Annotated[
+        str | None,
+        _option(metavar="MARK", help="Joins an answer's several labels."),
+    ] = None
     gold: Annotated[
         str | None, _option(metavar="COLUMN|FILE", help="True values, which only score.")
     ] = None
@@ -84,6 +91,8 @@ class Reading:
             items=typed(listed(self.items)),
             annotators=typed(listed(self.annotators)),
             repeats=self.repeats,
+            question=self.question,
+            separator=self.separator,
             covariates=self.covariates,
             item_data=self.item_data,
             annotator_data=self.annotator_data,
@@ -101,12 +110,10 @@ class Reading:
             return not self.no_header
         return int(self.header) if self.header.isdecimal() else listed([self.header])
 
-    def truth(self, path: Path | None, data: "bc.Annotations") -> "pd.Series | None":
+    def truth(self, path: Path | None, data: "bc.Annotations") -> Any:
         """The values in a file of items and their truth, read as a file of gold is."""
         from bayescrowd.annotations.cells import text_column
-        from bayescrowd.io.gold import read_gold
-        from bayescrowd.io.ids import matched
-        from bayescrowd.io.notation import Notation
+        from bayescrowd.io.gold import read_gold, read_gold_by_question
         from bayescrowd.io.request import Request
 
         if path is None:
@@ -114,14 +121,30 @@ class Reading:
         if not path.expanduser().exists():
             raise FileNotFoundError(f"There is no file {path}. Check --known.")
         request = Request(item=self.item, label=self.label, encoding=self.encoding)
-        rows = read_gold(path.expanduser(), request, text_column(data.items.to_series()))
+        if data.questions is None:
+            items = text_column(data.items.to_series())
+            return self._typed(read_gold(path.expanduser(), request, items), data, data)
+        lists = next(iter(getattr(data, "tags", {}).values()), None)
+        request = replace(request, question=self.question, separator=lists and lists.separator)
+        found = read_gold_by_question(path.expanduser(), request)
+        truth = {name: self._typed(at, data, data.parts.get(name)) for name, at in found.items()}
+        return truth.get(None, truth)
+
+    def _typed(self, rows: "pd.DataFrame", data: "bc.Annotations", asked: Any) -> "pd.Series":
+        """As the labels of the question that was `asked` are. Lists of labels have none."""
+        from bayescrowd.annotations.cells import text_column
+        from bayescrowd.io.ids import matched
+        from bayescrowd.io.notation import Notation
+
         rows = rows[rows["gold"] != ""].drop_duplicates()
-        is_named = data.classes is not None and data.classes.dtype.kind not in "iuf"
-        notation = Notation(
-            classes=text_column(data.classes).tolist() if is_named else None,
-            is_ratings=data.kind == "ratings",
-            decimal=self.decimal,
-            missing=listed(self.missing),
-        )
-        values = notation.gold(rows["gold"], data.frame["label"])
+        values = rows["gold"]
+        if asked is not None:
+            is_named = asked.classes is not None and asked.classes.dtype.kind not in "iuf"
+            notation = Notation(
+                classes=text_column(asked.classes).tolist() if is_named else None,
+                is_ratings=asked.kind == "ratings",
+                decimal=self.decimal,
+                missing=listed(self.missing),
+            )
+            values = notation.gold(values, asked.frame["label"])
         return values.set_axis(matched(rows["item"], data.items))

@@ -13,6 +13,8 @@ _FIELDS: dict[str, tuple[str, str | dict[str, Any]]] = {
     "item": ("Item columns", "url, page"),
     "annotator": ("Annotator columns", "one or several"),
     "label": ("Label columns", "answer"),
+    "question": ("Question column", "aspect"),
+    "separator": ("Mark between labels", "|"),
     "gold": ("Gold column", "truth, or none"),
     "classes": ("Classes", "no, yes"),
     "scale": ("Scale", "0, 100"),

@@ -34,13 +34,15 @@ class Source:
         self.menu = pn.widgets.Select(label="Data set", options=list(self._loaders), **FILL)
         self.chooser = FileChooser(height=31, margin=(5, 10), **FILL)
         self.kind = pn.widgets.RadioButtonGroup(options=["categories", "ratings"], **FILL)
+        self.question = pn.widgets.Select(label="Question", visible=False, **FILL)
         self._options = ReadingOptions(self._read)
         self.summary, self.message = markup.pane(), markup.pane(visible=False, css_classes=["live"])
-        parts = self.menu, self.chooser, self.message, self._options.layout, self.summary, self.kind
-        self.layout = markup.card(*parts, heading="Data")
+        parts = self.menu, self.chooser, self.message, self._options.layout, self.question
+        self.layout = markup.card(*parts, self.summary, self.kind, heading="Data")
         self._loaded(self.menu.value, self._loaders[self.menu.value]())
         self.menu.param.watch(self._pick, "value")
         self.chooser.param.watch(lambda _: self._upload(), "file")
+        self.question.param.watch(lambda _: self._show(), "value")
         self.kind.param.watch(lambda _: self._announce(), "value")
 
     def _pick(self, event: Any) -> None:
@@ -70,10 +72,18 @@ class Source:
             self._options.layout.collapsed = False
 
     def _loaded(self, name: str, data: bc.Annotations) -> None:
-        self.name, self._readings = name, {data.kind: data}
+        self.name, self._parts = name, list(data.parts.values())
         self._loaders[name] = lambda: data
         self.menu.param.update(options=list(self._loaders), value=name)
         self.message.visible = False
+        # A replay is of one question.
+        options = {str(question): at for at, question in enumerate(data.parts)}
+        self.question.param.update(options=options, value=0, visible=len(options) > 1)
+        self._show()
+
+    def _show(self) -> None:
+        data = self._parts[self.question.value]
+        self._readings = {data.kind: data}
         kind = data.kind
         if data.classes is not None and not data.declared and data.classes.dtype.kind in "iuf":
             self._readings["ratings"] = data.as_kind("ratings")

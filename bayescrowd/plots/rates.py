@@ -10,7 +10,7 @@ MOST_ROWS, MOST_PANELS = 80, 16
 
 
 def rates(table: pd.DataFrame) -> Figure:
-    """Means and 90% intervals, the highest first. Groups get a panel for each class.
+    """Means and 90% intervals, the highest first. Groups get a panel a class and question.
 
     Parameters
     ----------
@@ -19,14 +19,22 @@ def rates(table: pd.DataFrame) -> Figure:
     """
     if not isinstance(table, pd.DataFrame) or not {"mean", "lower", "upper"} <= set(table):
         raise TypeError("rates takes the table that bc.rate(fit) or bc.rate_differences returns.")
-    levels, parts = table.index.names, {None: table}
-    if "class" in levels and len(levels) > 1:
-        parts = {name: at.droplevel("class") for name, at in table.groupby("class", sort=False)}
+    levels = table.index.names
+    parts: dict[str | None, pd.DataFrame] = {None: table}
+    # With no groups, the first of these gives the rows.
+    apart = [name for name in ("question", "class") if name in levels]
+    if "group" in levels and table.index.unique("group").tolist() == ["all"] and apart:
+        parts = {None: table.droplevel("group")}
+    elif apart := apart[len(apart) == len(levels) :]:
+        parts = {
+            ", ".join(map(_title, apart, names)): at.droplevel(apart)
+            for names, at in table.groupby(apart, sort=False)
+        }
     longest = max(map(len, parts.values()), default=0)
     if not 0 < longest <= MOST_ROWS or len(parts) > MOST_PANELS:
         raise ValueError(
             Message(
-                "A picture holds 1 to {} rows for each of up to {} classes. {}.",
+                "A picture holds 1 to {} rows for each of up to {} classes or questions. {}.",
                 MOST_ROWS,
                 MOST_PANELS,
                 Phrase(
@@ -56,6 +64,10 @@ def rates(table: pd.DataFrame) -> Figure:
         if are_gaps:
             panel.axvline(0, color=canvas.GREY, ls="--", lw=1)
         if name is not None:
-            canvas.title(panel, f"Class {canvas.shown(name)}")
+            canvas.title(panel, name[0].upper() + name[1:])
     canvas.caption(figure, "Posterior means and 90% intervals.")
     return figure
+
+
+def _title(level: str, name: object) -> str:
+    return f"{level} {canvas.shown(name)}"

@@ -6,10 +6,12 @@ import numpy as np
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.core.peers import Peers
+from bayescrowd.result.each_question import as_series, each_question
 
 type Level = Literal["nominal", "ordinal", "interval"]
 
 
+@each_question(as_series)
 def krippendorff_alpha(data: Annotations, level: Level | None = None) -> float:
     """Agreement beyond chance: 1 is perfect, 0 is chance, and below 0 is systematic disagreement.
 

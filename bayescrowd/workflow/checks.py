@@ -14,6 +14,8 @@ from bayescrowd.core.statistics import Statistic
 from bayescrowd.errors import counted, require_whole
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.display import Verdict
 from bayescrowd.workflow.draws import graph_draws, require_fit
 
@@ -94,6 +96,7 @@ class Check(Verdict):
         return f"{self.model} {outcome} {checks}", self.summary, notes
 
 
+@each_question(joins.checks)
 def check(
     fit: Fit,
     group: Literal["posterior", "prior"] = "posterior",

@@ -120,7 +120,7 @@ def _require_comparable(fits: Mapping[Any, Fit], method: str) -> None:
                 f"{both} read the labels differently, as categories and as ratings, and a "
                 "probability cannot be compared with a density. Compare models of one kind."
             )
-        if not np.array_equal(*(each.data.frame.iloc[:, :3].to_numpy() for each in (fit, first))):
+        if not np.array_equal(_labels(fit), _labels(first)):
             raise ValueError(
                 f"{both} were fitted to different data, so their densities are of different "
                 "labels. Fit every model to the same Annotations."
@@ -134,6 +134,10 @@ def _require_comparable(fits: Mapping[Any, Fit], method: str) -> None:
                     both,
                 )
             )
+
+
+def _labels(fit: Fit) -> np.ndarray:
+    return fit.data.frame.drop(columns=fit.data.covariates).to_numpy()
 
 
 def _given(fit: Fit) -> dict:

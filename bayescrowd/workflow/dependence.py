@@ -15,6 +15,8 @@ from bayescrowd.models.decoys import Decoys
 from bayescrowd.models.rating_factors import RatingFactors
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import as_series, each_question
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.draws import require_fit
 
 LEAST_OVERLAP, FALSE_ALARM = 20, 0.01
@@ -23,6 +25,7 @@ MOST_UNASKED = 10**7
 """Entries of confusion matrices. To diagnose a vote, no larger crowd model is fitted."""
 
 
+@each_question(joins.pairs)
 def dependence(
     fit: Fit, min_overlap: int = LEAST_OVERLAP, *, known_only: bool = False, progress: bool = True
 ) -> pd.DataFrame:
@@ -55,6 +58,7 @@ def dependence(
     return table.assign(**names).sort_values("correlation", ascending=False, ignore_index=True)
 
 
+@each_question(as_series)
 def effective_annotators(fit: Fit, *, known_only: bool = False, progress: bool = True) -> float:
     """How many annotators with independent errors the crowd is worth.
 

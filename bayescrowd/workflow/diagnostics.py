@@ -10,6 +10,8 @@ from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference import convergence
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.dependence import dependence_findings
 from bayescrowd.workflow.display import Verdict
 from bayescrowd.workflow.draws import require_fit
@@ -51,6 +53,7 @@ class Diagnosis(Verdict):
         return f"{self.model} fit: {outcome}", self.summary, notes
 
 
+@each_question(joins.diagnoses)
 def diagnose(fit: Fit) -> Diagnosis:
     """Look for what goes wrong in inference, and in crowd models in particular.
 

@@ -23,7 +23,7 @@ def require_fit(fit: object, call: str) -> None:
 def require_graph(fit: Fit) -> None:
     """Refuse a fit whose model has no graph at hand, without building one."""
     if not (fit.model.has_graph and fit.model.has_code):
-        fit.model.graph(fit.crowd.problem)
+        fit.model.graph(next(iter(fit.crowd.parts.values())).problem)
 
 
 def graph_draws(fit: Fit, graph: "Graph", most: int) -> list[dict[str, np.ndarray]]:

@@ -10,7 +10,9 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.errors import ConvergenceWarning, DataWarning, Message, counted, require_whole, warn
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question
 from bayescrowd.result.points import Points
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.draws import require_fit, require_graph
 from bayescrowd.workflow.held_out import HeldOutGraph
 from bayescrowd.workflow.likelihood import totals
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 FOLD_DRAWS = 400
 
 
+@each_question(joins.elpds)
 def kfold(
     fit: Fit,
     by: Unit = "annotation",

@@ -12,7 +12,9 @@ from bayescrowd.core.draws import Unit, thinned
 from bayescrowd.errors import Message, Phrase
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question
 from bayescrowd.result.points import Points
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.draws import graph_draws, require_fit
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ FEWEST_DRAWS = 25
 BLOCK_BYTES = 2**26
 
 
+@each_question(joins.pointwise)
 def log_likelihood(
     fit: Fit, by: Unit = "annotation", *, draws: int | None = None, progress: bool = True
 ) -> xr.DataArray:
@@ -47,6 +50,7 @@ def log_likelihood(
     return found["log_likelihood"]["label"]
 
 
+@each_question(joins.elpds)
 def loo(
     fit: Fit, by: Unit = "annotation", *, draws: int | None = None, progress: bool = True
 ) -> "ELPDDataLOO":

@@ -1,5 +1,7 @@
 """Score a consensus against gold."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth, one_per_item
 from bayescrowd.errors import Message
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import has_questions
 
 
 def evaluate(fit: Fit, gold: Truth | None = None) -> pd.Series:
@@ -25,16 +28,37 @@ def evaluate(fit: Fit, gold: Truth | None = None) -> pd.Series:
         For categories: `accuracy` (a tie earns a share), `average_recall` (over the classes in
         gold), `log_loss` (probabilities floored at 1e-6) and `ece` (ten bins of confidence).
         For ratings: `mae`, `rmse`, `correlation`, and the `coverage` of the 90% intervals.
+        For several questions, they are averaged over the questions by their scored items.
     """
+    if has_questions(fit):
+        return _over_questions(fit, gold)
     return pd.Series(
         fit.belief.scores(*scored_items(fit.data, fit.known, gold)), name=fit.model.name
     )
 
 
+def _over_questions(fit: Any, gold: Truth | None) -> pd.Series:
+    """Each question counts by its scored items."""
+    given = fit.data.split(fit.data.gold if gold is None else gold, "gold")
+    scores, weights = [], []
+    for name, part in fit.parts.items():
+        truth = one_per_item(given.get(name, {}), "gold", part.data.problem().kind)
+        scored = part.data.items.difference([] if part.known is None else part.known.index)
+        if count := truth.index.isin(scored).sum():
+            scores.append(evaluate(part, truth))
+            weights.append(count)
+    if not scores:
+        raise ValueError(Message("No answer has gold and is not known. Give some with {gold=}."))
+    table = pd.DataFrame(scores)
+    power = np.where(table.columns == "rmse", 2, 1)
+    means = (weights @ table.fillna(0) ** power) / (weights @ table.notna())
+    return (means ** (1 / power)).rename(fit.model.name)
+
+
 def evaluate_if_possible(fit: Fit) -> pd.Series | None:
     """The metrics of `evaluate`, if there is gold that the model was not given."""
     gold = fit.data.gold
-    if gold is None or gold.index.isin(fit.data.items[fit.problem.is_known]).all():
+    if gold is None or (fit.known is not None and gold.index.isin(fit.known.index).all()):
         return None
     return evaluate(fit)
 

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayescrowd.annotations import Annotations
+from bayescrowd.annotations import Annotations, AnnotationsByQuestion
 from bayescrowd.core.draws import variables_of
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, require_whole, some, warn
 from bayescrowd.modelling.linking import with_link
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
+from bayescrowd.result.by_question import TablesByQuestion
+from bayescrowd.result.each_question import for_each
 from bayescrowd.workflow.draws import require_fit
 from bayescrowd.workflow.held_out import HeldOutGraph
 
@@ -25,6 +27,7 @@ class Prediction:
     data: Annotations
     belief: Any
     known: None = None
+    questions: None = None
 
     @property
     def consensus(self) -> pd.DataFrame:
@@ -43,14 +46,26 @@ class Prediction:
         return f"{self.model.name} prediction for new items\n{table}"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class PredictionByQuestion(TablesByQuestion):
+    """The same for several questions, whose own predictions are in `source`."""
+
+    model: Any
+    data: AnnotationsByQuestion
+    source: dict[Any, Prediction]
+
+    __repr__ = Prediction.__repr__
+
+
 def predict(
     fit: Fit, data: Annotations, *, draws: int = 400, seed: int = 0, progress: bool = True
-) -> Prediction:
+) -> Prediction | PredictionByQuestion:
     """Reach a consensus on new items with the fitted crowd, and no refit.
 
     The model's own graph weighs the labels, with each item's difficulty and the like integrated
     out. An annotator whom the fit has not seen is drawn from its prior for annotators. If the fit
-    has a link, the new items go through it, as it would be without any `predictions`.
+    has a link, the new items go through it, as it would be without any `predictions` and
+    without the evidence of an item's other questions.
 
     Parameters
     ----------
@@ -71,6 +86,13 @@ def predict(
             "Use bc.Annotations(frame) or bc.read(path)."
         )
     data = data.in_terms_of(fit.data)
+    if isinstance(data, AnnotationsByQuestion):
+
+        def of_one(name: Any) -> Any:
+            own = fit.question(name), data.question(name)
+            return predict(*own, draws=draws, seed=seed, progress=progress)
+
+        return PredictionByQuestion(fit.model, data, for_each(list(data.parts), of_one, progress))
     belief = _crowd_belief(fit.crowd, data, draws, seed, progress)
     if fit.predictions is not None:
         fit = with_link(fit.crowd, fit.known, seed)

@@ -11,12 +11,15 @@ from bayescrowd.core.belief import INTERVAL
 from bayescrowd.core.draws import as_coordinate
 from bayescrowd.errors import DataWarning, Message, Phrase, warn
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question, stacked
 from bayescrowd.result.truth import truth_blocks
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.draws import require_fit
 
 MOST_COMPARED = 300
 
 
+@each_question(joins.by_question)
 def draw_rates(
     fit: Fit,
     by: By | None = None,
@@ -57,6 +60,7 @@ def draw_rates(
     return rates.squeeze("group", drop=True) if by is None else rates
 
 
+@each_question(stacked)
 def rate(fit: Fit, by: By | None = None, **options: Any) -> pd.DataFrame:
     """Each class's true share of the fit's items, or their true mean rating.
 
@@ -83,6 +87,7 @@ def rate(fit: Fit, by: By | None = None, **options: Any) -> pd.DataFrame:
     return _summary(rates, highest=leads / leads.sum("group"))
 
 
+@each_question(stacked)
 def rate_differences(fit: Fit, by: By, **options: Any) -> pd.DataFrame:
     """One group's rate less another's, for every ordered pair. The arguments are those of `rate`.
 

@@ -9,11 +9,14 @@ from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.core.peers import checkable
 from bayescrowd.errors import Message, Phrase, warn
 from bayescrowd.result import Fit
+from bayescrowd.result.each_question import each_question
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.draws import graph_draws, require_fit
 
 REPORT_DRAWS = 400
 
 
+@each_question(joins.annotator_reports)
 def annotator_report(fit: Fit) -> pd.DataFrame:
     """One row an annotator, the best first.
 
@@ -83,6 +86,7 @@ def _interval(fit: Fit, skill: str) -> np.ndarray:
     return np.full((2, fit.problem.n_annotators), np.nan)
 
 
+@each_question(joins.item_reports)
 def item_report(fit: Fit) -> pd.DataFrame:
     """One row an item, the most doubtful first.
 

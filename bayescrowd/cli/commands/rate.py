@@ -45,7 +45,8 @@ def rate(
     chosen = None if model is None else model_named(model)
     fit = saved_fit(sources, reading)
     data = labels_from(sources, reading) if fit is None else fit.data
-    groups_of(data.problem(), by)  # So that a fault in them shows before the wait.
+    for part in data.parts.values():
+        groups_of(part.problem(), by)  # So that a fault in them shows before the wait.
     data, known = data.with_known(reading.truth(fitting.known, data))
     terminal.note(repr(data))
     if fit is None:
@@ -53,7 +54,7 @@ def rate(
     else:
         fitting.refuse_for_saved(chosen, but=("known",))
     # A rate is only as good as its link, so here a named model gets one too.
-    if known is not None or not (fit.linked or fit.problem.is_known.any()):
+    if known is not None or not (fit.linked or fit.known is not None):
         fit = bc.calibrate(fit, known, fitting.seed)
     terminal.note(headline(fit))
 
