@@ -16,6 +16,7 @@ default_role = "literal"
 
 autodoc_typehints = "none"
 napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_google_docstring = False
 napoleon_use_param = False
 napoleon_use_rtype = False
 autosummary_ignore_module_all = False
