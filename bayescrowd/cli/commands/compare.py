@@ -14,7 +14,7 @@ from bayescrowd.cli.sources import LABELS_HELP, input_paths, labels_from, saved_
 from bayescrowd.cli.terminal import Terminal
 
 USUAL = {
-    "categories": ["hard-items", "ibcc", "one-coin"],
+    "categories": ["decoys", "hard-items", "ibcc", "one-coin"],
     "ratings": ["rating-factors", "mcbs", "mcbs:paper"],
 }
 
