@@ -14,6 +14,7 @@ from bayescrowd.graphs.space import Space
 
 # Wide priors, so that every term matters and the roles overlap.
 WIDE = bc.RatingFactors(slope_sd=0.6, loading_sd=0.6, spammer=0.2, adversary=0.15, tails=6)
+OWN = {0: {"bias": 0.8, "noise": 1.6}, 5: {"spammer": 0.5}, 6: {"bias": -1, "adversary": 0.4}}
 
 
 def small_crowd():
@@ -33,9 +34,10 @@ def small_crowd():
 def test_draws_meet_the_score_identities_of_the_graph(known):
     """Under the graph's posterior, the score has mean 0, and score times position has mean -1."""
     data = small_crowd()
-    fit = WIDE.sample(data, data.gold[known] if known else None, draws=1000, chains=2)
-    model = WIDE.graph(fit.problem).model
-    space, forward = Space(model), unconstraining(WIDE.graph(fit.problem))
+    model = WIDE if known else replace(WIDE, annotators=OWN)
+    fit = model.sample(data, data.gold[known] if known else None, draws=1000, chains=2)
+    graph = model.graph(fit.problem)
+    space, forward = Space(graph.model), unconstraining(graph)
     positions = np.array([forward(draw) for draw in each_draw(fit.posterior)])
     scores = np.array([space.log_density(at)[1] for at in positions])
     for values in (scores, scores * (positions - positions.mean(axis=0)) + 1):
