@@ -15,6 +15,7 @@ from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.belief import Belief, BeliefAverage
 from bayescrowd.core.draws import SAMPLE_DIMS, group, variables_of
 from bayescrowd.core.memory import require_draws_fit
+from bayescrowd.core.predictive import Predictive
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import AnySideData
 from bayescrowd.errors import counted, require_whole, some
@@ -41,6 +42,8 @@ class Kernel(NamedTuple):
     chains: Callable[[Any, Problem], ChainMaker]
     running: Callable[[Any, Problem], Solver] | None = None
     """For replays and campaigns, where that is not `solver`."""
+    predictive: Callable[[Any, Problem], Predictive | None] | None = None
+    """For checks, comparisons and predictions. Where it gives None, they use the graph."""
 
 
 KERNELS: dict[type, Kernel] = {}
@@ -78,6 +81,11 @@ class GraphModel(Model):
     def kernel_chains(self, problem: Problem) -> ChainMaker | None:
         """A way to start Gibbs chains that need no graph, if the model has one."""
         return None if (kernel := self._kernel()) is None else kernel.chains(self, problem)
+
+    def kernel_predictive(self, problem: Problem) -> Predictive | None:
+        """A way to score and simulate labels that needs no graph, if the model has one."""
+        make = None if (kernel := self._kernel()) is None else kernel.predictive
+        return None if make is None else make(self, problem)
 
     def align(self, posterior: "xr.Dataset") -> "xr.Dataset":
         """Undo label switching in draws from the graph."""
