@@ -1,6 +1,6 @@
 """A model's PyMC graph, with the means to evaluate it and to give it other labels."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,17 +13,19 @@ from pytensor.graph import ancestors, clone_replace
 
 from bayescrowd.core.belief import Belief, BeliefAverage
 from bayescrowd.core.draws import Unit, count_draws, each_draw
+from bayescrowd.core.predictive import Filler, OfDraw, Point, Predictive, Weigher
 from bayescrowd.core.problem import Problem
-from bayescrowd.errors import Message, Phrase, some
 from bayescrowd.graphs.crowd import Crowd, Tensor
-from bayescrowd.graphs.space import Point, Space, interpret
+from bayescrowd.graphs.space import Space, interpret
 from bayescrowd.progress import progress_bar
 
 if TYPE_CHECKING:
     import xarray as xr
 
+FIRST_STEPS, LATER_STEPS = 20, 2
 
-class Graph(ABC):
+
+class Graph(Predictive):
     """What inference needs of a graph. Each kind of label has a subclass.
 
     Attributes
@@ -54,7 +56,7 @@ class Graph(ABC):
         self.model.add_coord("annotation", length=len(problem.item))
         with self.model:
             self.crowd = Crowd(problem)
-        self.load = self.crowd.load
+        self._problem, self.load = problem, self.crowd.load
         self.locations: dict[str, Tensor] = {}
         self.summed_out: dict[str, tuple[tuple[str, ...], Tensor]] = {}
 
@@ -67,7 +69,7 @@ class Graph(ABC):
         """Labels to climb on first and values to start from, which keep a fit from mirroring."""
 
     @abstractmethod
-    def replicator(self, by: Unit, seed: int) -> Callable[[Point], np.ndarray]:
+    def replicator(self, by: Unit, seed: int) -> OfDraw:
         """Make a function from a draw to labels, from the distribution that `by` scores."""
 
     @cached_property
@@ -116,6 +118,51 @@ class Graph(ABC):
 
         return evaluate
 
+    @property
+    def free(self) -> dict[str, tuple[str, ...]]:
+        return {each.name: self.dims(each.name) for each in self.model.free_RVs}
+
+    def scorer(self, by: Unit) -> OfDraw:
+        return self._value_of(self.log_likelihood[by])
+
+    def weigher(self) -> Weigher:
+        evaluate = self.evaluator({"log_evidence": self.log_likelihood["item"], **self.summary})
+
+        def weigh(draw: Point) -> tuple[np.ndarray, np.ndarray]:
+            values = evaluate(draw)
+            return self.read_belief(values).item_moments(), values["log_evidence"]
+
+        return weigh
+
+    def simulator(self, seed: int) -> OfDraw:
+        return self._value_of(self.model["label"], seed)
+
+    def prior_sampler(self, name: str, seed: int) -> OfDraw:
+        variable = self.model[name]
+        return self._value_of(variable.owner.clone().outputs[variable.index], seed)
+
+    def filler(self, new: Point, seed: int) -> Filler:
+        """The graph integrates some variables out itself, but must be told where they lie."""
+        from_priors = super().filler(new, seed)
+        if not (located := {name: at for name, at in self.locations.items() if new[name].any()}):
+            return from_priors
+        locate, start = self.evaluator(located), self.warm_up(self._problem)[1]
+        guesses, steps = {name: start[name] for name in located}, FIRST_STEPS
+
+        def fill(draw: dict[str, np.ndarray]) -> None:
+            nonlocal guesses, steps
+            from_priors(draw)
+            for _ in range(steps):
+                draw |= {name: np.where(new[name], at, draw[name]) for name, at in guesses.items()}
+                guesses = locate(draw)
+            steps = LATER_STEPS
+
+        return fill
+
+    def _value_of(self, tensor: Tensor, seed: int = 0) -> OfDraw:
+        evaluate = self.evaluator({"value": tensor}, seed)
+        return lambda draw: evaluate(draw)["value"]
+
     def prior_draws(self, seed: int, *others: str) -> Iterator[dict[str, np.ndarray]]:
         """Endless draws from the prior: the free variables, their `label`, and any `others`."""
         names = dict.fromkeys([*(each.name for each in self.model.free_RVs), "label", *others])
@@ -136,35 +183,17 @@ class Graph(ABC):
                 bar.update()
         return [each.result() for each in averages]
 
-    def lacking(self, posterior: "xr.Dataset") -> list[str]:
-        """The free variables of which a posterior has no draws."""
-        return [each.name for each in self.model.free_RVs if each.name not in posterior]
-
     def dims(self, name: str) -> tuple[str, ...]:
         """A variable's dimensions, with ArviZ's names for any that it left unnamed."""
         named = self.model.named_vars_to_dims.get(name) or (None,) * self.model[name].ndim
         return tuple(dim or f"{name}_dim_{axis}" for axis, dim in enumerate(named))
 
     def coords(self) -> dict[str, Any]:
-        """The names along each dimension that has them."""
         return {dim: list(names) for dim, names in self.model.coords.items() if names is not None}
 
     @cached_property
     def _summarise(self) -> Callable[[Point], dict[str, np.ndarray]]:
         return self.evaluator(self.summary)
-
-
-def require_kept(missing: list[str]) -> None:
-    """Refuse a fit that lacks draws which are needed."""
-    if missing:
-        raise ValueError(
-            Message(
-                "This fit did not keep its draws of {}. Sample again{}, with fewer {draws=} if "
-                "memory is short.",
-                some(missing),
-                Phrase(" without keep=, by fit.model.sample(fit.data, fit.known)", " with --model"),
-            )
-        )
 
 
 def log_sum(logs: Tensor, axis: int = -1) -> Tensor:

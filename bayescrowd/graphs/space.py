@@ -1,6 +1,5 @@
 """A graph's free variables as one unconstrained vector, a position, and its density there."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +9,8 @@ import pytensor
 from pytensor.compile.mode import Mode
 from pytensor.link.vm import VMLinker
 
+from bayescrowd.core.predictive import Point
 from bayescrowd.graphs.crowd import Tensor
-
-type Point = Mapping[str, np.ndarray]
 
 # Runs a graph as NumPy calls. That is ready in a second or two, where Numba takes most of a
 # minute, which only a sampler's millions of evaluations win back.

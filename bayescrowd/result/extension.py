@@ -10,9 +10,9 @@ import xarray as xr
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.draws import SAMPLE_DIMS, each_draw, group
 from bayescrowd.core.memory import require_memory
+from bayescrowd.core.predictive import Point, require_kept
 from bayescrowd.errors import counted
-from bayescrowd.graphs.graph import Graph, require_kept
-from bayescrowd.graphs.space import Point
+from bayescrowd.graphs.graph import Graph
 from bayescrowd.progress import progress_bar
 from bayescrowd.result.points import Points
 
@@ -30,10 +30,10 @@ class Extension:
 
     def log_likelihood(self) -> dict[str, xr.Dataset]:
         graph, points = self._graph, self._points
-        evaluate = graph.evaluator({"label": graph.log_likelihood[points.by]})
+        score = graph.scorer(points.by)
         found = self._at_each_draw(
             "log_likelihood",
-            lambda draw: {"label": evaluate(draw)["label"][points.at]},
+            lambda draw: {"label": score(draw)[points.at]},
             {"label": ("point",)},
         )
         found = found.drop_vars("point").rename(point=points.by).assign_coords(points.coords)

@@ -15,7 +15,7 @@ from bayescrowd.errors import counted, require_whole
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
 from bayescrowd.workflow.display import Verdict
-from bayescrowd.workflow.draws import graph_draws, require_fit
+from bayescrowd.workflow.draws import complete_draws, predictive_of, require_fit
 
 LEVEL = 0.01
 _PRIOR_ADVICE = "The prior all but rules out labels like these. Widen it, or move it toward them."
@@ -143,16 +143,15 @@ def check(
 
 
 def _simulations(fit: Fit, group: str, count: int, seed: int) -> Iterator[np.ndarray]:
-    graph = fit.model.graph(fit.problem)
     if group == "prior":
-        return (draw["label"] for draw in graph.prior_draws(seed))
+        return (draw["label"] for draw in fit.model.graph(fit.problem).prior_draws(seed))
+    predictive = predictive_of(fit.model, fit.problem)
     if not fit.sampled:
         raise ValueError(
             "A posterior predictive check needs draws: labels simulated from a MAP fit would vary "
             "too little. Check model.sample(data), or this fit's prior with group='prior'."
         )
-    simulate = graph.evaluator({"label": graph.model["label"]}, seed)
-    return (simulate(draw)["label"] for draw in cycle(graph_draws(fit, graph, count)))
+    return map(predictive.simulator(seed), cycle(complete_draws(fit, predictive, count)))
 
 
 def _judged(statistic: Statistic, values: np.ndarray) -> xr.Dataset:

@@ -1,14 +1,14 @@
 """A fit's graph and its draws, with one set of refusals for fits that lack them."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from bayescrowd.core.draws import each_draw, thinned
+from bayescrowd.core.predictive import Predictive, require_kept
+from bayescrowd.core.problem import Problem
+from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.result import Fit
-
-if TYPE_CHECKING:
-    from bayescrowd.graphs.graph import Graph
 
 
 def require_fit(fit: object, call: str) -> None:
@@ -26,9 +26,22 @@ def require_graph(fit: Fit) -> None:
         fit.model.graph(fit.crowd.problem)
 
 
-def graph_draws(fit: Fit, graph: "Graph", most: int) -> list[dict[str, np.ndarray]]:
-    """Evenly spaced draws that hold all that the graph needs."""
-    from bayescrowd.graphs.graph import require_kept
+def predictive_kernel(model: Any, problem: Problem) -> Predictive | None:
+    """A model's shortcut around its graph, if it has one."""
+    return model.kernel_predictive(problem) if isinstance(model, GraphModel) else None
 
-    require_kept(graph.lacking(fit.posterior))
+
+def predictive_of(model: Any, problem: Problem) -> Predictive:
+    """The kernel, or else the graph. It is in the units of the problem's `reference`."""
+    if (kernel := predictive_kernel(model, problem)) is not None:
+        return kernel
+    graph = model.graph(problem)
+    if problem.reference is not None:
+        graph.load(problem, problem.reference)
+    return graph
+
+
+def complete_draws(fit: Fit, predictive: Predictive, most: int) -> list[dict[str, np.ndarray]]:
+    """Evenly spaced draws that hold all the free variables."""
+    require_kept(predictive.lacking(fit.posterior))
     return each_draw(thinned(fit.posterior, most))

@@ -12,7 +12,7 @@ from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
 from bayescrowd.result.points import Points
 from bayescrowd.workflow.draws import require_fit, require_graph
-from bayescrowd.workflow.held_out import HeldOutGraph
+from bayescrowd.workflow.held_out import HeldOut
 from bayescrowd.workflow.likelihood import totals
 
 if TYPE_CHECKING:
@@ -105,9 +105,9 @@ def _refit(fit: Fit, rows: np.ndarray, draws: int, seed: int, progress: bool) ->
 
 def _log_predictive(refit: Fit, problem: Problem, by: Unit, draws: int, seed: int) -> np.ndarray:
     items = np.where(np.diff(refit.problem.starts) > 0, np.arange(problem.n_items), -1)
-    held_out = HeldOutGraph(refit, problem, items, np.arange(problem.n_annotators), seed)
-    evaluate = held_out.graph.evaluator({"log": held_out.graph.log_likelihood[by]})
+    held_out = HeldOut(refit, problem, items, np.arange(problem.n_annotators), seed)
+    score = held_out.predictive.scorer(by)
     total = np.array(-np.inf)
     for draw in held_out.draws(draws):
-        total = np.logaddexp(total, evaluate(draw)["log"])
+        total = np.logaddexp(total, score(draw))
     return total - np.log(held_out.count(draws))

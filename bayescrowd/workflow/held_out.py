@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.draws import count_draws, each_draw, thinned
+from bayescrowd.core.predictive import require_kept
 from bayescrowd.core.problem import Problem
 from bayescrowd.result import Fit
+from bayescrowd.workflow.draws import predictive_of
 
-FIRST_STEPS, LATER_STEPS = 20, 2
 
-
-class HeldOutGraph:
-    """The graph of other labels, and draws for it.
+class HeldOut:
+    """The model's `predictive` for other labels, and draws for it.
 
     What belongs to an item, an annotator or a group that is new to the fit is drawn from its
     prior, given the rest of the draw.
@@ -37,50 +37,35 @@ class HeldOutGraph:
         seed: int,
         reassigned: Collection[str] = (),
     ) -> None:
-        from bayescrowd.graphs.graph import require_kept
-
         self._posterior = posterior = fit.posterior
         self._fitted, self._rng = fit.problem, np.random.default_rng(seed)
         self._reassigned = [name for name in reassigned if name in posterior and len(fit.data)]
         problem = replace(problem, reference=fit.problem)
-        self.graph = graph = fit.model.graph(problem)
-        graph.load(problem, fit.problem)
-        self._sizes = {dim: len(names) for dim, names in graph.coords().items()}
+        self.predictive = predictive = predictive_of(fit.model, problem)
+        self._dims = predictive.free
+        self._sizes = {dim: len(names) for dim, names in predictive.coords().items()}
         self._sizes["annotation"] = len(problem.item)
         self._codes = {"item": items, "annotator": annotators}
-        for dim, names in graph.coords().items():
+        for dim, names in predictive.coords().items():
             if dim in posterior.indexes and dim not in problem.coords:
                 wanted = pd.Index(names, dtype=object, tupleize_cols=False)
                 self._codes[dim] = posterior.indexes[dim].get_indexer(wanted)
-        self._new = {each.name: self._new_entries(each.name) for each in graph.model.free_RVs}
-        require_kept([name for name in graph.lacking(posterior) if not self._new[name].all()])
-        # The graph integrates some variables out itself, but must be told where they lie.
-        located = {name: at for name, at in graph.locations.items() if self._new[name].any()}
-        self._locate = graph.evaluator(located) if located else None
-        self._guesses = {name: graph.warm_up(problem)[1][name] for name in located}
-        self._from_prior = {
-            each.name: graph.evaluator({"value": each.owner.clone().outputs[each.index]}, seed + at)
-            for at, each in enumerate(graph.model.free_RVs)
-            if self._new[each.name].any() and each.name not in located
-        }
+        new = {name: self._new_entries(dims) for name, dims in self._dims.items()}
+        require_kept([name for name in predictive.lacking(posterior) if not new[name].all()])
+        self._varies = any(new[name].any() for name in new if name not in predictive.locations)
+        self._fill = predictive.filler(new | dict.fromkeys(self._reassigned, np.array(False)), seed)
 
     def count(self, most: int) -> int:
         """How many draws are worth making: a fit's own are reused only to vary what is new."""
-        return most if self._from_prior else count_draws(thinned(self._posterior, most))
+        return most if self._varies else count_draws(thinned(self._posterior, most))
 
     def draws(self, most: int) -> Iterator[dict[str, np.ndarray]]:
-        """Values for all the graph's free variables."""
-        guesses, steps = self._guesses, FIRST_STEPS
+        """Values for all the free variables."""
         for old in islice(cycle(each_draw(thinned(self._posterior, most))), self.count(most)):
-            draw = {name: self._moved(name, old) for name in self._new}
-            for name, from_prior in self._from_prior.items():
-                draw[name] = np.where(self._new[name], from_prior(draw)["value"], draw[name])
+            draw = {name: self._moved(name, old) for name in self._dims}
             for name in self._reassigned:
                 draw[name] = np.full_like(draw[name], old[name][self._old_annotators()].mean(0))
-            for _ in range(steps if self._locate else 0):
-                draw |= {n: np.where(self._new[n], at, draw[n]) for n, at in guesses.items()}
-                guesses = self._locate(draw)  # type: ignore[misc]
-            steps = LATER_STEPS
+            self._fill(draw)
             yield draw
 
     def _old_annotators(self) -> np.ndarray:
@@ -89,8 +74,7 @@ class HeldOutGraph:
         item = self._rng.choice(fitted.item)
         return fitted.annotator[fitted.starts[item] : fitted.starts[item + 1]]
 
-    def _new_entries(self, name: str) -> np.ndarray:
-        dims = self.graph.dims(name)
+    def _new_entries(self, dims: tuple[str, ...]) -> np.ndarray:
         new = np.zeros((1,) * len(dims), bool)
         for axis, dim in enumerate(dims):
             if dim in self._codes:
@@ -101,7 +85,7 @@ class HeldOutGraph:
 
     def _moved(self, name: str, old: dict[str, np.ndarray]) -> np.ndarray:
         """A variable of the fit in the problem's order. New entries hold placeholders."""
-        dims = self.graph.dims(name)
+        dims = self._dims[name]
         if name not in old or "annotation" in dims:
             return np.zeros([self._sizes[dim] for dim in dims])
         values = old[name]

@@ -1,4 +1,4 @@
-"""The pointwise log-likelihood, and ArviZ's leave-one-out on more of it than memory holds."""
+"""The pointwise log-likelihood, and leave-one-out on more of it than memory holds."""
 
 from collections.abc import Iterator
 from tempfile import TemporaryFile
@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
-from scipy.special import logsumexp
 
 from bayescrowd.core.draws import Unit, thinned
 from bayescrowd.errors import Message, Phrase
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
 from bayescrowd.result.points import Points
-from bayescrowd.workflow.draws import graph_draws, require_fit
+from bayescrowd.workflow.draws import complete_draws, predictive_of, require_fit
+from bayescrowd.workflow.psis import leave_out
 
 if TYPE_CHECKING:
     from arviz_stats.utils import ELPDDataLOO
@@ -50,7 +50,7 @@ def log_likelihood(
 def loo(
     fit: Fit, by: Unit = "annotation", *, draws: int | None = None, progress: bool = True
 ) -> "ELPDDataLOO":
-    """ArviZ's PSIS leave-one-out, with pointwise values, for a sampled fit of any size.
+    """PSIS leave-one-out as ArviZ's result, with pointwise values, for a sampled fit of any size.
 
     Parameters
     ----------
@@ -64,23 +64,23 @@ def loo(
 
     require_fit(fit, "loo")
     fit = fit.crowd
-    points, graph = Points(fit.problem, by), fit.model.graph(fit.problem)
+    points, predictive = Points(fit.problem, by), predictive_of(fit.model, fit.problem)
     require_sampled(fit, fit.model.name)
-    chosen = graph_draws(fit, graph, fit.problem.kind.loo_draws if draws is None else draws)
+    chosen = complete_draws(fit, predictive, fit.problem.kind.loo_draws if draws is None else draws)
     if (count := len(chosen)) < FEWEST_DRAWS:
         raise ValueError(
             Message("Leave-one-out needs {} draws, not {}. Raise {draws=}.", FEWEST_DRAWS, count)
         )
-    evaluate, parts = graph.evaluator({"log": graph.log_likelihood[by]}), []
+    score, parts = predictive.scorer(by), []
     with progress_bar("Leaving out", 2 * count, progress) as bar:
 
         def rows() -> Iterator[np.ndarray]:
             for draw in chosen:
-                yield evaluate(draw)["log"][points.at]
+                yield score(draw)[points.at]
                 bar.update()
 
         for block in _transposed(rows(), count, len(points)):
-            parts.append(_leave_out(block))
+            parts.append(leave_out(block))
             bar.update(count * len(block) // len(points))
     elpd, pareto_k, penalty = np.hstack(parts)
     good_k = min(1 - 1 / np.log10(count), 0.7)
@@ -132,22 +132,3 @@ def _transposed(rows: Iterator[np.ndarray], count: int, size: int) -> Iterator[n
             yield np.array(
                 np.memmap(store, float, "r", shape=(count, size))[:, start : start + width].T
             )
-
-
-def _leave_out(block: np.ndarray) -> np.ndarray:
-    """Three rows with an entry for each point: its elpd, Pareto k and effective parameters."""
-    from arviz_stats.base import array_stats
-
-    # Items with the same labels from the same people are common, and need smoothing only once.
-    places: dict[bytes, int] = {}
-    twins = [places.setdefault(row.tobytes(), at) for at, row in enumerate(block)]
-    distinct, inverse = np.unique(twins, return_inverse=True)
-    block = block[distinct]
-    found = np.full((3, len(block)), [[0], [np.nan], [0]])
-    found[0] = -logsumexp(-block, axis=1, b=1 / block.shape[1])
-    # Where the largest weights are all equal there is no tail to fit, and ArviZ would raise.
-    tailed = (block == block.min(axis=1, keepdims=True)).sum(axis=1) < block.shape[1] / 200 + 4
-    if tailed.any():
-        with np.errstate(all="ignore"):
-            found[:, tailed] = array_stats.loo(block[tailed, None])
-    return found[:, inverse]

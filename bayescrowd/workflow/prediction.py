@@ -13,8 +13,8 @@ from bayescrowd.errors import DataWarning, require_whole, some, warn
 from bayescrowd.modelling.linking import with_link
 from bayescrowd.progress import progress_bar
 from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import require_fit
-from bayescrowd.workflow.held_out import HeldOutGraph
+from bayescrowd.workflow.draws import predictive_kernel, require_fit
+from bayescrowd.workflow.held_out import HeldOut
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,21 +85,21 @@ def _crowd_belief(fit: Fit, data: Annotations, draws: int, seed: int, progress: 
         solver = fit.model.solver(data.problem())
         solver.solve(data.problem(), progress)
         return solver.belief
-    problem, items, annotators = _joined(fit.problem, data.problem())
+    carry = fit.problem.kind.predicts_with_old_labels
+    carry = carry and predictive_kernel(fit.model, fit.problem) is None
+    problem, items, annotators = _joined(fit.problem, data.problem(), carry)
     # A model that was loaded without its code has no such attribute, and refuses to give a graph.
     reassigned = getattr(fit.model, "about_assignment", ())
-    held_out = HeldOutGraph(fit, problem, items, annotators, seed, reassigned)
-    graph, mixture, new = held_out.graph, _Mixture(), items < 0
-    evaluate = graph.evaluator({"log_evidence": graph.log_likelihood["item"], **graph.summary})
+    held_out = HeldOut(fit, problem, items, annotators, seed, reassigned)
+    weigh, mixture, new = held_out.predictive.weigher(), _Mixture(), items < 0
     with progress_bar("Predicting", held_out.count(draws), progress) as bar:
         for draw in held_out.draws(draws):
-            values = evaluate(draw)
-            mixture.add(graph.read_belief(values).item_moments()[new], values["log_evidence"][new])
+            mixture.add(*(each[new] for each in weigh(draw)))
             bar.update()
     return fit.belief.about_other_items(mixture.mean, mixture.variance)
 
 
-def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray]:
+def _joined(old: Problem, new: Problem, carry: bool) -> tuple[Problem, np.ndarray, np.ndarray]:
     """The new labels among all annotators, and the old code of each item and annotator, or -1."""
     codes = old.annotators.get_indexer(new.annotators)
     strangers = codes < 0
@@ -110,7 +110,7 @@ def _joined(old: Problem, new: Problem) -> tuple[Problem, np.ndarray, np.ndarray
             DataWarning,
         )
     codes[strangers] = old.n_annotators + np.arange(strangers.sum())
-    carried = old.n_items if old.kind.predicts_with_old_labels else 0
+    carried = old.n_items if carry else 0
     rows = np.flatnonzero(np.isin(old.annotator, codes) & (old.item < carried))
     items = old.items[:carried].astype(object).append(new.items.astype(object))
     annotators = old.annotators.astype(object).append(new.annotators[strangers].astype(object))

@@ -9,7 +9,7 @@ from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.core.peers import checkable
 from bayescrowd.errors import Message, Phrase, warn
 from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import graph_draws, require_fit
+from bayescrowd.workflow.draws import complete_draws, require_fit
 
 REPORT_DRAWS = 400
 
@@ -67,7 +67,7 @@ def _interval(fit: Fit, skill: str) -> np.ndarray:
     if fit.sampled and fit.model.has_code:
         graph = fit.model.graph(fit.crowd.problem)
         if not graph.lacking(fit.posterior):
-            draws = [graph.belief(at).skill for at in graph_draws(fit, graph, REPORT_DRAWS)]
+            draws = [graph.belief(at).skill for at in complete_draws(fit, graph, REPORT_DRAWS)]
             return np.quantile(draws, INTERVAL, axis=0)
     warn(
         Message(

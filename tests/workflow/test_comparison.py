@@ -4,11 +4,12 @@ from dataclasses import replace
 import arviz as az
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy.stats import multivariate_normal
 from support import draw_of
 
 import bayescrowd as bc
-from bayescrowd.workflow import likelihood
+from bayescrowd.workflow import likelihood, psis
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +60,15 @@ def test_transposing_holds_only_a_block(monkeypatch):
 
 
 def test_a_point_that_no_draw_moves_keeps_its_value():
-    elpd, _, penalty = likelihood._leave_out(np.full((1, 100), -2.0))
+    elpd, _, penalty = psis.leave_out(np.full((1, 100), -2.0))
     np.testing.assert_allclose([elpd[0], penalty[0]], [-2, 0], atol=1e-12)
+
+
+@pytest.mark.parametrize("draws", [25, 226, 1000])
+def test_smoothing_is_arviz_smoothing_for_light_and_heavy_tails(draws):
+    rng = np.random.default_rng(0)
+    logs = -np.geomspace(0.01, 30, 40)[:, None] * rng.normal(size=(40, draws)) ** 2
+    np.testing.assert_allclose(psis.leave_out(logs), array_stats.loo(logs[:, None]), atol=1e-9)
 
 
 def test_the_density_of_ratings_is_in_the_users_units():

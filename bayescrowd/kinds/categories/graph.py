@@ -8,11 +8,11 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayescrowd.core.draws import Unit
+from bayescrowd.core.predictive import Point
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.side_data import AnySideData
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.graphs.graph import choose, log_sum
-from bayescrowd.graphs.space import Point
 from bayescrowd.kinds.categories.class_graph import ClassGraph
 from bayescrowd.kinds.categories.looks import Looks
 
@@ -129,7 +129,7 @@ class CategoricalGraph(ClassGraph):
 
     def replicator(self, by: Unit, seed: int) -> Callable[[Point], np.ndarray]:
         if by == "item":
-            return self.item_replicator(seed)
+            return self.simulator(seed)
         evaluate, rng = self.evaluator(self._given_others), np.random.default_rng(seed)
         return lambda draw: _simulate(**evaluate(draw), item=slice(None), rng=rng)
 

@@ -11,10 +11,11 @@ from pytensor.graph import ancestors
 
 from bayescrowd.core.belief import Belief, Variable
 from bayescrowd.core.draws import Unit
+from bayescrowd.core.predictive import Point
 from bayescrowd.core.problem import Problem
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.graphs.graph import Graph, log_sum
-from bayescrowd.graphs.space import INTERPRETED, Point, Space
+from bayescrowd.graphs.space import INTERPRETED, Space
 from bayescrowd.kinds.ratings import density, line_kernel
 from bayescrowd.kinds.ratings.conversion import Annotators, rating_belief
 from bayescrowd.kinds.ratings.density import Rows, total
