@@ -1,6 +1,5 @@
 """What every graph of categories shares, however it sums out its items' states."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +7,11 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayescrowd.core.belief import Belief, Variable
+from bayescrowd.core.predictive import Point
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.graphs.graph import Graph
-from bayescrowd.graphs.space import Point
 from bayescrowd.kinds.categories.belief import MATRIX_DIMS, ClassBelief, leaders
 
 
@@ -64,7 +63,3 @@ class ClassGraph(Graph):
         top = leaders(problem.votes())
         majority = np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
         return replace(problem, known=np.where(problem.is_known, problem.known, majority)), {}
-
-    def item_replicator(self, seed: int) -> Callable[[Point], np.ndarray]:
-        simulate = self.evaluator({"label": self.model["label"]}, seed)
-        return lambda draw: simulate(draw)["label"]

@@ -9,10 +9,10 @@ import pytensor.tensor as pt
 from pytensor.gradient import disconnected_grad
 
 from bayescrowd.core.draws import Unit
+from bayescrowd.core.predictive import Point
 from bayescrowd.core.problem import Problem
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.graphs.graph import choose, log_sum
-from bayescrowd.graphs.space import Point
 from bayescrowd.kinds.categories.class_graph import ClassGraph
 from bayescrowd.models.decoys.model import Decoys, Routes
 
@@ -154,7 +154,7 @@ class DecoyGraph(ClassGraph):
 
     def replicator(self, by: Unit, seed: int) -> Callable[[Point], np.ndarray]:
         if by == "item":
-            return self.item_replicator(seed)
+            return self.simulator(seed)
         named: dict[Any, Tensor] = self._given_others
         evaluate, rng = self.evaluator(named), np.random.default_rng(seed)
 
