@@ -7,9 +7,8 @@ import pytensor.tensor as pt
 
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.graphs.graph import choose, log_sum
+from bayescrowd.kinds.ratings.quadrature import NODES
 from bayescrowd.kinds.ratings.units import BOUND, GRAIN, Units
-
-NODES = 33
 
 
 class Rows(NamedTuple):

@@ -11,6 +11,7 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.graphs.crowd import Tensor
 from bayescrowd.kinds.ratings.density import grid
 from bayescrowd.kinds.ratings.line import LEFTOVER_SCALE, LINE_SCALE, TAILS, Line
+from bayescrowd.kinds.ratings.quadrature import REACH
 from bayescrowd.kinds.ratings.units import BOUND, Units
 
 
@@ -95,9 +96,9 @@ class Items:
         if self._flat:
             nodes, weights = grid(centre, width, -BOUND, BOUND)
             return pt.where(self._is_known, self.percept, nodes), weights
-        reach = 6 * self.precision**-0.5
-        low = pt.minimum(self.mean - reach, centre - 6 * width)
-        high = pt.maximum(self.mean + reach, centre + 6 * width)
+        reach = REACH * self.precision**-0.5
+        low = pt.minimum(self.mean - reach, centre - REACH * width)
+        high = pt.maximum(self.mean + reach, centre + REACH * width)
         nodes, weights = grid(centre, width, low, high)
         return nodes, weights - self.precision * (nodes - self.mean) ** 2 / 2
 
