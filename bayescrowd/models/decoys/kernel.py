@@ -17,6 +17,7 @@ from bayescrowd.modelling.confusion_solver import class_belief, standard_paramet
 from bayescrowd.modelling.graph_model import KERNELS, Kernel
 from bayescrowd.models.decoys import routes
 from bayescrowd.models.decoys.model import COPYING_PRIOR, HARD_STEPS, Decoys, parts
+from bayescrowd.models.decoys.predictive import predictive
 from bayescrowd.models.decoys.routes import COPYING, HABIT, SKILL, Chances
 from bayescrowd.models.decoys.sources import source_rows
 from bayescrowd.models.decoys.states import Design, Found, update_items
@@ -263,4 +264,4 @@ def _chains(model: Decoys, problem: Problem) -> Callable[[np.random.Generator], 
     return partial(_DecoyChain, model, problem, leaders(_mode(model, problem).found.probabilities))
 
 
-KERNELS[Decoys] = Kernel(DecoySolver, _chains)
+KERNELS[Decoys] = Kernel(DecoySolver, _chains, predictive=predictive)

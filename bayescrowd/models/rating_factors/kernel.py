@@ -20,6 +20,7 @@ from bayescrowd.models.rating_factors.conditionals import (
 from bayescrowd.models.rating_factors.linear_maps import move_jointly
 from bayescrowd.models.rating_factors.model import RatingFactors
 from bayescrowd.models.rating_factors.noncentred import move_percepts
+from bayescrowd.models.rating_factors.predictive import predictive
 from bayescrowd.models.rating_factors.roles import redraw_roles
 from bayescrowd.models.rating_factors.solver import FactorSolver
 from bayescrowd.models.rating_factors.state import SIZE, State
@@ -66,4 +67,4 @@ def _chains(model: RatingFactors, problem: Problem) -> ChainMaker:
     return partial(FactorChain, start)
 
 
-KERNELS[RatingFactors] = Kernel(FactorSolver, _chains)
+KERNELS[RatingFactors] = Kernel(FactorSolver, _chains, predictive=predictive)
