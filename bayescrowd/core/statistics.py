@@ -29,7 +29,7 @@ class ByAnnotator:
     """Sums over each annotator's labels, divided by their weight. Those with none are left out."""
 
     def __init__(self, problem: Problem, weight: np.ndarray | None = None) -> None:
-        self._annotator = problem.annotator
+        self._annotator = problem.annotator.astype(np.intp)
         totals = np.bincount(problem.annotator, weight)
         self._present = np.flatnonzero(totals)
         self._totals = totals[self._present]
@@ -38,6 +38,11 @@ class ByAnnotator:
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._annotator, values)[self._present] / self._totals
+
+    def shares(self, codes: np.ndarray, size: int) -> np.ndarray:
+        """By annotator and code."""
+        counts = np.bincount(self.place * size + codes, minlength=len(self._totals) * size)
+        return counts.reshape(-1, size) / self._totals[:, None]
 
 
 class ByPair:

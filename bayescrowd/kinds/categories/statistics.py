@@ -5,6 +5,7 @@ import numpy as np
 from bayescrowd.core.peers import Peers
 from bayescrowd.core.problem import Problem
 from bayescrowd.core.statistics import DEPENDENT, ByAnnotator, ByPair, Statistic
+from bayescrowd.kernels import compiled
 
 _TRY_HARD_ITEMS = "If the model has no item difficulty, try bc.HardItems()."
 
@@ -13,20 +14,14 @@ def statistics(problem: Problem) -> dict[str, Statistic]:
     peers, size = Peers(problem), problem.n_classes
     counts = np.diff(problem.starts)
     most = int(np.quantile(counts[counts > 0], 0.99, method="higher"))
-    item_cells = problem.item.astype(np.int64) * size
     everyone, overlapping = ByAnnotator(problem), ByAnnotator(problem, peers.count)
     pairs = ByPair(problem)
-
-    def votes(label: np.ndarray) -> np.ndarray:
-        table = np.bincount(item_cells + label, minlength=len(counts) * size).reshape(-1, size)
-        columns = np.minimum(table[counts > 0], most).T
-        return np.array([np.bincount(column, minlength=most + 1) for column in columns])
 
     return {
         "votes_per_item": Statistic(
             "Items with this many votes for the class",
             {"class": problem.classes, "votes": np.arange(most + 1)},
-            votes,
+            lambda label: _votes(problem.starts, label.astype(np.int32, copy=False), size, most),
             "Items differ in how hard they are in a way that the model misses, so its "
             "probabilities may be too sure. If the model has no item difficulty, compare it with "
             "bc.HardItems() or bc.GLAD().",
@@ -47,8 +42,25 @@ def statistics(problem: Problem) -> dict[str, Statistic]:
         "label_use": Statistic(
             "Share of the annotator's labels in the class",
             everyone.coords | {"class": problem.classes},
-            lambda label: np.column_stack([everyone.mean(label == at) for at in range(size)]),
+            lambda label: everyone.shares(label, size),
             "Annotators favour classes in a way that the model misses, or were given different "
             "kinds of item. Try a model with a full confusion matrix, such as bc.IBCC().",
         ),
     }
+
+
+@compiled
+def _votes(starts: np.ndarray, label: np.ndarray, size: int, most: int) -> np.ndarray:
+    """How many labelled items have each number of votes, by class."""
+    table, votes, items = np.zeros((size, most + 1), np.int64), np.zeros(size, np.int64), 0
+    for i in range(len(starts) - 1):
+        items += starts[i + 1] > starts[i]
+        for n in range(starts[i], starts[i + 1]):
+            votes[label[n]] += 1
+        # A class is counted at its first label. Its others fall in column 0, which is set below.
+        for n in range(starts[i], starts[i + 1]):
+            table[label[n], min(votes[label[n]], most)] += 1
+            votes[label[n]] = 0
+    for k in range(size):
+        table[k, 0] = items - table[k, 1:].sum()
+    return table

@@ -16,10 +16,12 @@ def statistics(problem: Problem) -> dict[str, Statistic]:
     everyone, overlapping = ByAnnotator(problem), ByAnnotator(problem, peers.count)
     pairs = ByPair(problem)
 
+    item, several = problem.item.astype(np.intp), np.flatnonzero(counts > 1)
+
     def item_sd(label: np.ndarray) -> np.ndarray:
-        means = np.bincount(problem.item, label, len(counts)) / np.maximum(counts, 1)
-        squares = np.bincount(problem.item, (label - means[problem.item]) ** 2, len(counts))
-        return np.sqrt(squares[counts > 1] / (counts[counts > 1] - 1))
+        means = np.bincount(item, label, len(counts)) / np.maximum(counts, 1)
+        squares = np.bincount(item, (label - means[item]) ** 2, len(counts))
+        return np.sqrt(squares[several] / (counts[several] - 1))
 
     def annotator_sd(label: np.ndarray) -> np.ndarray:
         return np.sqrt(everyone.mean((label - everyone.mean(label)[everyone.place]) ** 2))
@@ -76,5 +78,5 @@ def _histogram(observed: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray],
     if len(centres) > BINS:
         inner = np.quantile(observed, [0.005, 0.995])
         centres = np.unique(np.linspace(inner[0], inner[1], BINS))
-    edges = (centres[1:] + centres[:-1]) / 2
-    return centres, lambda values: np.bincount(edges.searchsorted(values), minlength=len(centres))
+    edges = np.append((centres[1:] + centres[:-1]) / 2, np.inf)
+    return centres, lambda values: np.diff([0, *(np.count_nonzero(values <= at) for at in edges)])
