@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import special
+from scipy import sparse, special
 
 import bayescrowd as bc
 from bayescrowd.annotations.groups import groups_of
 from bayescrowd.core.joint import GROUP_SD_PRIOR
+from bayescrowd.kernels import truths
 from bayescrowd.kinds.categories.link.joint import GROUP_SDS
 from bayescrowd.kinds.categories.link.kernel import Posterior
 
@@ -230,3 +231,24 @@ def test_the_plot_ranks_the_groups_for_each_class():
     assert gaps.axes[0].get_yticklabels()[0].get_text() == "good less poor"
     with pytest.raises(TypeError, match="bc.rate"):
         bc.plots.rates(linked("ratings", 0))
+
+
+def test_classes_are_drawn_by_the_softmax_of_their_log_odds(monkeypatch):
+    monkeypatch.setattr(truths, "CACHED_CELLS", 2 * 3 * 20_000)
+    rng = np.random.default_rng(0)
+    offset, features, spread = (
+        500 + rng.normal(size=(5, 3)),
+        rng.random((5, 3, 2)),
+        rng.random((5, 4)),
+    )
+    design = sparse.random_array((15, 6), density=0.4, format="csr", rng=rng)
+    # Two values of the parameters, which the draws take in turn.
+    weight, matrix, point = (rng.normal(size=(*shape, 2)) for shape in ((2,), (4, 3), (6,)))
+    odds = offset[..., None] + features @ weight + np.tensordot(spread, matrix, 1)
+    exact = special.softmax(odds + (design @ point).reshape(odds.shape), axis=1)
+    weight, matrix, point = (np.tile(each, 10_000) for each in (weight, matrix, point))
+    drawn = truths.draw_from_logit(
+        offset, [(features, weight), (spread, matrix)], design, point, rng
+    )
+    is_drawn = drawn.reshape(5, 1, -1, 2) == np.arange(3)[:, None, None]
+    np.testing.assert_allclose(is_drawn.mean(axis=2), exact, atol=0.02)
