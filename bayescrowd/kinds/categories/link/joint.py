@@ -14,6 +14,7 @@ from bayescrowd.core import joint
 from bayescrowd.core.joint import GROUP_SD_PRIOR, SD_MULTIPLES, Groups, JointLink, indicators
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
+from bayescrowd.kernels.truths import draw_from_logit
 from bayescrowd.kinds.categories.belief import draw_classes, draw_dirichlet
 from bayescrowd.kinds.categories.link import kernel
 from bayescrowd.kinds.categories.link.model import Regression, Values
@@ -61,6 +62,7 @@ class ClassJointLink(JointLink):
         shared_error: float = SHARED_ERROR,
     ) -> None:
         self._problem, self._chances, self._groups = problem, chances, groups
+        self._blank = (np.diff(problem.starts) == 0) & ~problem.is_known
         size, self._seen = problem.n_classes, np.unique(groups.codes[teachers])
         self._coords = coords | {"group": groups.names[self._seen]}
         taught = (len(teachers) / (len(teachers) + HALF_TAUGHT)) ** 0.5
@@ -131,27 +133,36 @@ class ClassJointLink(JointLink):
         problem, whole, values = self._problem, self._whole, self.sample(count, rng)
         if "weight" in values:
             values["weight"] -= whole.weights
-        points = np.hstack([values[name].reshape(count, -1) for name in whole.scales]).T
-        # Classes come first, since sums along a short axis are otherwise slow.
-        offset = whole.rows.offset.T.copy()
-        design = kernel.design(whole)[np.arange(offset.size).reshape(-1, len(offset)).T.ravel()]
-        for block in joint.blocks(count, offset.size):
-            odds = (design @ points[:, block]).reshape(*offset.shape, -1)
-            odds += offset[..., None]
-            if self._pooled and len(self._seen) < len(self._groups.names):
-                effects = rng.standard_normal((len(self._groups.names), *odds.shape[::2]))
-                effects[self._seen] = 0
-                effects *= GROUP_SDS[values["group_sd_index"][block]]
-                odds += effects.swapaxes(0, 1)[:, self._groups.codes]
-            odds -= odds.max(axis=0)
-            truth = draw_classes(np.exp(odds, out=odds), rng)
+        dense = {"weight": whole.rows.features, "matrix": whole.rows.spread}
+        others = {name: at for name, at in whole.scales.items() if name not in dense}
+        points = np.hstack([values[name].reshape(count, -1) for name in others]).T
+        design = kernel.design(whole._replace(scales=others))
+        groups, size = self._groups, problem.n_classes
+        unseen = np.setdiff1d(np.arange(len(groups.names) * self._pooled), self._seen)
+        if len(unseen):
+            member = indicators(groups.codes, len(groups.names))[:, unseen]
+            design = sparse.hstack(
+                [design, sparse.kron(member, sparse.eye_array(size), "csr")], "csr"
+            )
+        # An item takes two bytes a draw, where a blank item or a group takes a float a class.
+        cells = 1 + problem.n_items // 16 + size * (len(unseen) + int(self._blank.sum()))
+        for block in joint.blocks(count, cells):
+            drawn = points[:, block]
+            if len(unseen):
+                effects = rng.standard_normal((len(unseen) * size, drawn.shape[1]))
+                drawn = np.vstack([drawn, effects * GROUP_SDS[values["group_sd_index"][block]]])
+            pairs = [
+                (at, np.moveaxis(values[name][block], 0, -1))
+                for name, at in dense.items()
+                if name in whole.scales
+            ]
+            truth = draw_from_logit(whole.rows.offset, pairs, design, drawn, rng)
             truth[problem.is_known] = problem.known[problem.is_known, None]
             yield self._with_unlabelled(truth, rng)
 
     def _with_unlabelled(self, truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Items with no evidence follow the class shares that each draw gives their group."""
-        problem, codes = self._problem, self._groups.codes
-        blank = (np.diff(problem.starts) == 0) & ~problem.is_known
+        problem, codes, blank = self._problem, self._groups.codes, self._blank
         if not blank.any():
             return truth
         usual, size = self._chances.mean(axis=0) + 1e-12, problem.n_classes

@@ -146,9 +146,10 @@ def design(regression: Regression) -> sparse.csr_array:
         "weight": rows.features.reshape(count * size, -1),
         "trust": rows.voters,
         "intercept": by_class,
-        "matrix": sparse.kron(rows.spread, sparse.eye_array(size), "csr"),
         "class_selection": by_class,
         "ease_selection": rows.leads.reshape(-1, 1),
         **regression.extra,
     }
+    if "matrix" in scales:
+        blocks["matrix"] = sparse.kron(rows.spread, sparse.eye_array(size), "csr")
     return sparse.hstack([sparse.csr_array(blocks[name]) for name in scales], "csr")

@@ -326,7 +326,8 @@ class ClassLink(Link[ClassBelief]):
         picked = self._how_chosen(problem.known[at]) if is_judged else None
         teachers = at[:0] if picked else at
         trusted = self._most_tried(teachers)
-        whole = self._under_prior(self._own_rows(trusted), problem.known)
+        rows = self._rows if np.array_equal(trusted, self._trusted) else self._own_rows(trusted)
+        whole = self._under_prior(rows, problem.known)
         coords = problem.kind.coords | {
             "term": self._terms,
             "known_item": problem.items[teachers],

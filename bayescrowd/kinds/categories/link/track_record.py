@@ -8,6 +8,7 @@ from scipy.special import betaincinv
 
 from bayescrowd.core.belief import INTERVAL, Variable, modelled
 from bayescrowd.core.problem import Problem
+from bayescrowd.kernels.truths import count_right
 from bayescrowd.kinds.categories.belief import ClassBelief, shares
 
 PSEUDO_LABELS = 4.0
@@ -44,7 +45,7 @@ def draw_accuracy(
 ) -> np.ndarray:
     """By draw and annotator, from their count of right labels under each draw of the truth."""
     count, who = problem.workloads, problem.annotator
-    hits = (truth[problem.item] == problem.label for block in truths for truth in block.T)
-    right = np.array([np.bincount(who, each, len(count)) for each in hits])
+    labels = problem.item, who, problem.label, len(count)
+    right = np.hstack([count_right(block, *labels) for block in truths]).T
     usual = (right.sum(axis=1, keepdims=True) + 1) / (len(who) + 2)
     return rng.beta(right + PSEUDO_LABELS * usual, count - right + PSEUDO_LABELS * (1 - usual))
