@@ -92,4 +92,6 @@ def with_link(
     doubts = [str(each) for each in findings]
     posterior.attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
     source = linked_tree(crowd.idata, link, posterior, belief, predictions)
-    return replace(crowd, known=truth, source=source, warnings=(*crowd.warnings, *unmixed, *doubts))
+    fit = replace(crowd, known=truth, source=source, warnings=(*crowd.warnings, *unmixed, *doubts))
+    vars(fit)["link_model"] = link  # Later calls would otherwise work it all out again.
+    return fit
