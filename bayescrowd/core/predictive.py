@@ -54,6 +54,10 @@ class Predictive(ABC):
     def prior_sampler(self, name: str, seed: int) -> OfDraw:
         """New values of one variable, from its prior given the rest of a draw."""
 
+    def skill_draws(self, posterior: "xr.Dataset") -> np.ndarray | None:
+        """Each annotator's skill by draw, if it can be worked out from what a posterior holds."""
+        return None
+
     def filler(self, new: Point, seed: int) -> Filler:
         """Make a function that draws the entries which `new` marks from their priors, in place."""
         samplers = {

@@ -141,6 +141,11 @@ class Graph(Predictive):
         variable = self.model[name]
         return self._value_of(variable.owner.clone().outputs[variable.index], seed)
 
+    def skill_draws(self, posterior: "xr.Dataset") -> np.ndarray | None:
+        if self.lacking(posterior):
+            return None
+        return np.array([self.belief(draw).skill for draw in each_draw(posterior)])
+
     def filler(self, new: Point, seed: int) -> Filler:
         """The graph integrates some variables out itself, but must be told where they lie."""
         from_priors = super().filler(new, seed)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.belief import INTERVAL
-from bayescrowd.core.draws import SAMPLE_DIMS
+from bayescrowd.core.draws import SAMPLE_DIMS, thinned
 from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.core.peers import checkable
 from bayescrowd.errors import Message, Phrase, warn
 from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import complete_draws, require_fit
+from bayescrowd.workflow.draws import predictive_kernel, require_fit
 
 REPORT_DRAWS = 400
 
@@ -65,9 +65,12 @@ def _interval(fit: Fit, skill: str) -> np.ndarray:
     if fit.sampled and skill in fit.posterior:
         return fit.posterior[skill].quantile(INTERVAL, SAMPLE_DIMS).to_numpy()
     if fit.sampled and fit.model.has_code:
-        graph = fit.model.graph(fit.crowd.problem)
-        if not graph.lacking(fit.posterior):
-            draws = [graph.belief(at).skill for at in complete_draws(fit, graph, REPORT_DRAWS)]
+        posterior, problem = thinned(fit.posterior, REPORT_DRAWS), fit.crowd.problem
+        kernel = predictive_kernel(fit.model, problem)
+        draws = None if kernel is None else kernel.skill_draws(posterior)
+        if draws is None:
+            draws = fit.model.graph(problem).skill_draws(posterior)
+        if draws is not None:
             return np.quantile(draws, INTERVAL, axis=0)
     warn(
         Message(

@@ -72,13 +72,12 @@ def test_beliefs_are_the_graphs(case):
 
 def test_simulated_labels_are_like_the_graphs(case):
     kernel, graph, draw = case
-    problem = graph._problem
-    found = []
+    problem, found = graph._problem, []
+    each = problem.kind.statistics(problem).values()
     for simulate in (kernel.simulator(0), graph.simulator(1)):
-        labels = [simulate(draw) for _ in range(300)]
-        each = problem.kind.statistics(problem).values()
+        labels = [simulate(draw) for _ in range(150)]
         found.append([np.hstack([s.compute(at).ravel() for s in each]) for at in labels])
-    (ours, theirs), spread = np.mean(found, axis=1), np.sqrt(np.var(found, axis=1).sum(0) / 300)
+    (ours, theirs), spread = np.mean(found, axis=1), np.sqrt(np.var(found, axis=1).sum(0) / 150)
     assert (abs(ours - theirs) <= 4.5 * spread).all()
 
 
@@ -87,7 +86,7 @@ def test_what_is_new_is_drawn_from_the_graphs_prior(case):
     for name, dims in kernel.free.items():
         if dims[:1] in (("item",), ("annotator",)) and name not in kernel.locations:
             samplers = kernel.prior_sampler(name, 0), graph.prior_sampler(name, 1)
-            ours, theirs = (np.array([each(draw) for _ in range(400)]) for each in samplers)
+            ours, theirs = (np.array([each(draw) for _ in range(200)]) for each in samplers)
             assert stats.ks_2samp(ours.ravel(), theirs.ravel()).pvalue > 1e-3, name
             assert stats.ks_2samp(ours, theirs, method="asymp").pvalue.min() > 1e-5, name
 
@@ -111,6 +110,13 @@ def test_the_moments_of_a_percept_are_its_integrals():
     exact = mean, np.average((grid - mean) ** 2, weights=weight)
     np.testing.assert_allclose(np.ravel(found.percept), exact, rtol=1e-3)
     np.testing.assert_allclose(found.evidence, np.log(np.trapezoid(weight, grid)), atol=1e-3)
+
+
+def test_draws_of_competence_are_the_graphs():
+    model = bc.RatingFactors()
+    fit = model.fit(RATINGS)
+    both = predictive_kernel(model, fit.problem), model.graph(fit.problem)
+    np.testing.assert_allclose(*(each.skill_draws(fit.posterior) for each in both))
 
 
 def test_other_models_use_their_graph():

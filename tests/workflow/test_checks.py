@@ -4,6 +4,7 @@ import pytest
 from support import annotations, public
 
 import bayescrowd as bc
+from bayescrowd.core.peers import Peers
 
 
 def test_ibcc_fails_on_caries_as_han_et_al_found():
@@ -95,3 +96,16 @@ def test_fits_that_cannot_be_checked_name_the_remedy(tiny):
         bc.check(bc.IBCC().sample(tiny, draws=200, keep=["prevalence"]))
     with pytest.raises(TypeError, match="wrap"):
         bc.check(bc.IBCC().fit(tiny).idata)
+
+
+def test_a_labels_peers_leave_out_all_that_its_annotator_gave():
+    rng = np.random.default_rng(0)
+    rows = zip(*rng.integers([[12], [4], [3]], size=(3, 60)).tolist(), strict=True)
+    problem = annotations(*rows).problem()
+    item, who, label, peers = problem.item, problem.annotator, problem.label, Peers(problem)
+    is_peer = (item == item[:, None]) & (who != who[:, None])
+    np.testing.assert_allclose(peers.total(1.0 * label), is_peer @ label)
+    gaps = (is_peer * (label - label[:, None]) ** 2).sum(axis=1)
+    np.testing.assert_allclose(peers.squared_gaps(1e6 + label), gaps, atol=1e-6)
+    for codes in (label, 1000 * label):
+        assert (peers.matches(codes) == (is_peer & (label == label[:, None])).sum(axis=1)).all()

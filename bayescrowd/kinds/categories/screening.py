@@ -56,8 +56,13 @@ def _classes_by_peers(problem: Problem, belief: ClassBelief, peers: Peers) -> np
         chances = (0.5 * np.eye(size) + 0.5 / size)[problem.label]
     else:
         chances = belief.confusion[problem.annotator, :, problem.label]
-    logs = np.column_stack([peers.total(column) for column in np.log(chances + 1e-3).T])
-    probabilities = softmax(logs + np.log(belief.prevalence + 1e-6), axis=1)
+    # In place and a class at a time, since this is as large as the labels times the classes.
+    odds = np.empty((size, len(chances)))
+    for k, usual in enumerate(np.log(belief.prevalence + 1e-6)):
+        odds[k] = peers.total(np.log(chances[:, k] + 1e-3)) + usual
+    odds -= odds.max(axis=0)
+    np.exp(odds, out=odds)
+    probabilities = np.divide(odds, odds.sum(axis=0), out=odds).T
     known = problem.known[problem.item]
     probabilities[known >= 0] = np.eye(size)[known[known >= 0]]
     return probabilities

@@ -34,9 +34,7 @@ def rating_belief(
     precision = (scale / noise / units.spread) ** 2
     # A negative slope is an adversary's too, whose bias is told before the reflection.
     reverses = slope < 0
-    bias = np.where(reverses, 2 * units.pivot - intercept, intercept)
-    middle = units.to_standard(span.centre)
-    off_middle = (bias + (scale - 1) * middle) * units.spread / span.spread
+    bias = units.spread * np.where(reverses, 2 * units.pivot - intercept, intercept)
 
     # Undo the line, to state the maps in terms of the truth. The ridge guards a stretch of 0.
     gain = line.stretch / (line.stretch**2 + (line.leftover / 10) ** 2)
@@ -53,10 +51,10 @@ def rating_belief(
         intercept=at_zero - on_truth * units.from_standard(line.shift),
         noise=noise * units.spread,
         scale=scale,
-        bias=bias * units.spread,
+        bias=bias,
         precision=precision,
         adversary=np.where(reverses, 1 - adversary, adversary),
-        competence=competence(scale, off_middle, precision * span.spread**2),
+        competence=competence_in_units(scale, bias, precision, units, span),
         extras=extras,
     )
 
@@ -68,6 +66,14 @@ def truth_moments(
     mean, variance = line.carry(*percept)
     free = np.isnan(known)
     return np.where(free, units.from_standard(mean), known), free * variance * units.spread**2
+
+
+def competence_in_units(
+    scale: np.ndarray, bias: np.ndarray, precision: np.ndarray, units: Units, span: Units
+) -> np.ndarray:
+    """`competence`, from the columns of `fit.annotators`."""
+    off_middle = (bias + (scale - 1) * (span.centre - units.centre)) / span.spread
+    return competence(scale, off_middle, precision * span.spread**2)
 
 
 def competence(scale: np.ndarray, offset: np.ndarray, precision: np.ndarray) -> np.ndarray:

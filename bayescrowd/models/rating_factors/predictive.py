@@ -1,6 +1,6 @@
 """Score and simulate ratings under `RatingFactors` without its graph."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +9,10 @@ from bayescrowd.core.draws import Unit
 from bayescrowd.core.predictive import OfDraw, Point, Predictive, Weigher
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import compiled
-from bayescrowd.kinds.ratings.conversion import truth_moments
+from bayescrowd.kinds.ratings.conversion import competence_in_units, truth_moments
 from bayescrowd.kinds.ratings.line import Line
 from bayescrowd.kinds.ratings.quadrature import Integrals, can_integrate, integrate
+from bayescrowd.kinds.ratings.units import Units
 from bayescrowd.models.rating_factors.model import (
     FACTORS,
     ITEM_SHAPE,
@@ -21,6 +22,9 @@ from bayescrowd.models.rating_factors.model import (
     batches,
     precision_shape,
 )
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _RESPONSE = ("standard_bias", "slope", "loading", "standard_precision")
 _OF_ITEMS = ("factor_score", "item_precision")
@@ -101,6 +105,16 @@ class FactorPredictive(Predictive):
             ),
         }
         return samplers[name]
+
+    def skill_draws(self, posterior: "xr.Dataset") -> np.ndarray | None:
+        if not {"scale", "bias", "precision"} <= set(posterior):
+            return None
+        scale, bias, precision = (
+            np.concatenate(posterior[name].values) for name in ("scale", "bias", "precision")
+        )
+        return competence_in_units(
+            scale, bias, precision, self._units, Units.of_range(self._problem)
+        )
 
     def _line_of(self, draw: Point) -> Line:
         values: dict[str, Any] = {name: draw[name] for name in self._line}
