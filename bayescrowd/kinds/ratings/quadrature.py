@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from bayescrowd.core.problem import Problem
+from bayescrowd.kernels import inlined
 from bayescrowd.kinds.ratings.units import GRAIN
 
 NODES = 33
@@ -69,7 +70,7 @@ def _integrate(
     for i in range(len(prior_mean)):
         longest = max(longest, starts[i + 1] - starts[i])
     inverse = np.empty((longest, NODES))
-    offset, weight, ratio = np.empty(NODES), np.empty(NODES), np.empty(NODES)
+    offset, weight = np.empty(NODES), np.empty(NODES)
     for i in range(len(prior_mean)):
         first, last = starts[i], starts[i + 1]
 
@@ -95,11 +96,14 @@ def _integrate(
         step = (np.arcsinh(max((gap + reach) / width, REACH)) - low) / NODES
         grown, growth, prior_total = np.exp(low + step / 2), np.exp(step), 0.0
         for g in range(NODES):
-            offset[g] = width * (grown - 1 / grown) / 2
-            density = np.exp(-prior_precision[i] * (offset[g] - gap) ** 2 / 2)
-            weight[g] = (grown + 1 / grown) * density
-            prior_total += weight[g]
+            weight[g] = grown
             grown *= growth
+        for g in range(NODES):
+            offset[g] = width * (weight[g] - 1 / weight[g]) / 2
+            weight[g] += 1 / weight[g]
+        for g in range(NODES):
+            weight[g] *= np.exp(-prior_precision[i] * (offset[g] - gap) ** 2 / 2)
+            prior_total += weight[g]
 
         log_scale = 0.0
         for n in range(first, last):
@@ -108,12 +112,8 @@ def _integrate(
             by_row[0, n] = least + scale * error**2
             per_centre = 1 / by_row[0, n]
             for g in range(NODES):
-                ratio[g] = (least + scale * (error - tilt * offset[g]) ** 2) * per_centre
-                inverse[at, g] = 1.0 if tails % 2 else np.sqrt(ratio[g])
-            for _ in range((tails + 1) // 2):
-                for g in range(NODES):
-                    inverse[at, g] *= ratio[g]
-            for g in range(NODES):
+                ratio = (least + scale * (error - tilt * offset[g]) ** 2) * per_centre
+                inverse[at, g] = _half_power(ratio, tails + 1)
                 weight[g] /= inverse[at, g]
             if at % 8 == 7:
                 top = 0.0
@@ -136,3 +136,12 @@ def _integrate(
                 without += weight[g] * inverse[n - first, g]
             by_row[1, n] = total / without
     return by_row, by_item
+
+
+@inlined
+def _half_power(base: float, twice: int) -> float:
+    """To the power twice / 2, for twice < 32. A loop here would stop its caller's vectorising."""
+    square = base * base
+    found = (np.sqrt(base) if twice & 1 else 1.0) * (base if twice & 2 else 1.0)
+    found *= (square if twice & 4 else 1.0) * (square**2 if twice & 8 else 1.0)
+    return found * (square**4 if twice & 16 else 1.0)
