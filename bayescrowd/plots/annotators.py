@@ -34,7 +34,12 @@ def forest(fit: Fit, column: str | None = None, annotators: Any = None) -> Figur
         Names to show, however many; by default everyone who has given a label.
     """
     require_fit(fit, "forest")
-    column, table = _estimates(fit, column)
+    return forest_of(fit, column, annotators, None)
+
+
+def forest_of(fit: Fit, column: str | None, annotators: Any, report: pd.DataFrame | None) -> Figure:
+    """`forest`, given the fit's `annotator_report` if that is at hand."""
+    column, table = _estimates(fit, column, report)
     if annotators is not None:
         table = table.iloc[chosen_annotators(fit, annotators, 0)]
     elif table["count"].any():
@@ -63,7 +68,9 @@ def forest(fit: Fit, column: str | None = None, annotators: Any = None) -> Figur
     return figure
 
 
-def _estimates(fit: Fit, column: str | None) -> tuple[str, pd.DataFrame]:
+def _estimates(
+    fit: Fit, column: str | None, report: pd.DataFrame | None
+) -> tuple[str, pd.DataFrame]:
     table, problem = fit.annotators, fit.problem
     if problem.classes is None:
         gaps = np.abs(problem.label - fit.consensus["mean"].to_numpy()[problem.item])
@@ -76,7 +83,8 @@ def _estimates(fit: Fit, column: str | None) -> tuple[str, pd.DataFrame]:
     has_own = column == skill and "lower" in table
     ends = None if has_own else interval(fit, column)
     if has_own or (ends is None and fit.sampled and column == skill):
-        report = annotator_report(fit).reindex(table.index)
+        report = annotator_report(fit) if report is None else report
+        report = report.reindex(table.index, columns=[column, "lower", "upper"])
         table[column], ends = report[column], report[["lower", "upper"]].to_numpy().T
     lower, upper = (np.nan, np.nan) if ends is None else ends
     columns = {"value": table[column], "lower": lower, "upper": upper, "count": table["count"]}
