@@ -10,12 +10,12 @@ import pandas as pd
 from bayescrowd import html, plots
 from bayescrowd.columns import columns_of
 from bayescrowd.errors import Phrase
+from bayescrowd.plots.annotators import forest_of
 from bayescrowd.plots.rates import MOST_PANELS
 from bayescrowd.plots.rates import MOST_ROWS as MOST_RATES_DRAWN
 from bayescrowd.reporting import glossary
 from bayescrowd.reporting.advice import advice
 from bayescrowd.reporting.subject import Subject
-from bayescrowd.workflow.dependence import can_judge_unasked, dependence
 from bayescrowd.workflow.rates import rate
 
 MOST_ROWS = 1000
@@ -81,7 +81,7 @@ def _annotators(subject: Subject) -> Iterator[str]:
     if not len(fit.data):
         return
     habits = plots.confusion if fit.data.kind == "categories" else plots.response
-    yield html.picture(plots.forest(fit), "Annotators in order of skill")
+    yield html.picture(forest_of(fit, None, None, subject.people), "Annotators in order of skill")
     yield html.picture(habits(fit), "How the busiest annotators label")
     if "community" in people:
         yield html.picture(plots.communities(fit), "Communities of annotators")
@@ -101,10 +101,7 @@ def _rates(subject: Subject) -> Iterator[str]:
 
 
 def _dependence(subject: Subject) -> Iterator[str]:
-    if not can_judge_unasked(subject.fit):
-        return
-    pairs = dependence(subject.fit)
-    if not len(found := pairs[pairs["dependent"]]):
+    if (pairs := subject.pairs) is None or not len(found := pairs[pairs["dependent"]]):
         return
     yield html.note(
         f"The errors of {len(found):,} of the {len(pairs):,} pairs of annotators who share enough "

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from bayescrowd.annotations.groups import By
 from bayescrowd.result import Fit
-from bayescrowd.workflow.diagnostics import diagnose
+from bayescrowd.workflow.dependence import unasked_dependence
+from bayescrowd.workflow.diagnostics import diagnosis_of
 from bayescrowd.workflow.metrics import evaluate_if_possible
 from bayescrowd.workflow.reports import annotator_report, item_report
 
@@ -15,7 +16,8 @@ class Subject:
 
     def __init__(self, fit: Fit, by: By | None, worded: Callable[[object], str]) -> None:
         self.fit, self.by, self.worded = fit, by, worded
-        self.diagnosis, self.scores = diagnose(fit), evaluate_if_possible(fit)
+        self.pairs = unasked_dependence(fit)
+        self.diagnosis, self.scores = diagnosis_of(fit, self.pairs), evaluate_if_possible(fit)
         self.items = item_report(fit)
         self.disputed = self.items[self.items.get("disputed", [False] * len(self.items))]
         with warnings.catch_warnings():

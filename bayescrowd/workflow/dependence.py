@@ -79,16 +79,14 @@ def effective_annotators(fit: Fit, *, known_only: bool = False, progress: bool =
     return float((count / (count + np.max(copies, axis=0) + 1e-300)).sum())
 
 
-def can_judge_unasked(fit: Fit) -> bool:
+def unasked_dependence(fit: Fit) -> pd.DataFrame | None:
+    """`dependence`, unless it would have to fit a very large crowd model."""
     matrices = fit.problem.n_annotators * fit.belief.estimates[0].size ** 2
-    return matrices <= MOST_UNASKED or fit.belief.models_annotators
+    return dependence(fit) if matrices <= MOST_UNASKED or fit.belief.models_annotators else None
 
 
-def dependence_findings(fit: Fit) -> Iterator[Finding]:
+def dependence_findings(table: pd.DataFrame) -> Iterator[Finding]:
     """Only near-copies, since hard items make most real annotators' errors agree a little."""
-    if not can_judge_unasked(fit):
-        return
-    table = dependence(fit)
     table = table[_are_copies(table)]
     if len(table):
         pairs = tuple(zip(table["first"], table["second"], strict=True))

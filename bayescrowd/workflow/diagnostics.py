@@ -10,7 +10,7 @@ from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference import convergence
 from bayescrowd.result import Fit
-from bayescrowd.workflow.dependence import dependence_findings
+from bayescrowd.workflow.dependence import dependence_findings, unasked_dependence
 from bayescrowd.workflow.display import Verdict
 from bayescrowd.workflow.draws import require_fit
 from bayescrowd.workflow.findings import design_findings
@@ -61,6 +61,11 @@ def diagnose(fit: Fit) -> Diagnosis:
     ``known_off_scale``. Each says what to do.
     """
     require_fit(fit, "diagnose")
+    return diagnosis_of(fit, unasked_dependence(fit))
+
+
+def diagnosis_of(fit: Fit, pairs: pd.DataFrame | None) -> Diagnosis:
+    """`diagnose`, given the table of `unasked_dependence`."""
     crowd, idata = fit.crowd, fit.idata
     draws = convergence.flat_draws(idata) if fit.sampled else {}
     summary = pd.DataFrame(
@@ -73,7 +78,7 @@ def diagnose(fit: Fit) -> Diagnosis:
         *(_sample_findings(crowd, summary) if fit.sampled else _point_findings(crowd)),
         *(design_findings(crowd.problem) if crowd.belief.models_annotators else ()),
         *(overturned_findings(fit.problem, fit.belief) if fit.predictions is None else ()),
-        *dependence_findings(fit),
+        *(() if pairs is None else dependence_findings(pairs)),
     ]
     if fit.linked:
         findings += convergence.link_findings(idata["link_posterior"].to_dataset())
