@@ -35,7 +35,7 @@ peers: $(VENV)/with-benchmark
 
 benchmark: peers
 	set -e; for script in link_categories consensus link_prior_ratings ratings rates known_items dependence predictions \
-			settings side_data speed selection planning campaign grid samplers; do \
+			settings side_data speed calls selection planning campaign grid samplers; do \
 		$(BIN)/python benchmarks/$$script.py; done
 
 papers: $(VENV)/with-dev
