@@ -250,6 +250,10 @@ class Fit:
 
         write_fit(self, path)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The link's model is large, and can be built again."""
+        return {name: at for name, at in vars(self).items() if name != "link_model"}
+
     def _headline(self) -> list[str]:
         how = "point estimate"
         if self.sampled:

@@ -1,3 +1,4 @@
+import pickle
 import warnings
 from functools import cache
 
@@ -135,6 +136,7 @@ def test_known_items_are_held_and_a_saved_fit_gives_the_same_draws(kind, tmp_pat
     draws = fit.draw_truth(20, by="system")
     assert (draws[:, :45] == fit.known.to_numpy()).all()
     assert draws.equals(bc.load(tmp_path / "fit.nc").draw_truth(20, by=SYSTEMS.to_dict()))
+    assert draws.equals(pickle.loads(pickle.dumps(fit)).draw_truth(20, by="system"))
     assert not draws.equals(fit.draw_truth(20, seed=1, by="system"))
 
 
