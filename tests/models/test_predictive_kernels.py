@@ -9,6 +9,7 @@ from scipy import stats
 from support import draw_of
 
 import bayescrowd as bc
+from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.quadrature import integrate
 from bayescrowd.workflow.draws import predictive_kernel
 
@@ -41,7 +42,12 @@ CASES = {
 def case(request):
     model, data, known = CASES[request.param]
     fit = model.fit(data, known)
-    return predictive_kernel(model, fit.problem), model.graph(fit.problem), draw_of(fit)
+    # Other labels than were fitted, as in a prediction, so the units must be the fit's.
+    rows = np.flatnonzero(fit.problem.item % 5 > 0) if known else np.arange(len(data))
+    problem = replace(fit.problem.take(rows), reference=fit.problem)
+    graph = model.graph(problem)
+    graph.load(problem, fit.problem)
+    return predictive_kernel(model, problem), graph, draw_of(fit)
 
 
 def test_the_variables_are_the_graphs(case):
@@ -117,6 +123,12 @@ def test_draws_of_competence_are_the_graphs():
     fit = model.fit(RATINGS)
     both = predictive_kernel(model, fit.problem), model.graph(fit.problem)
     np.testing.assert_allclose(*(each.skill_draws(fit.posterior) for each in both))
+
+
+@pytest.mark.parametrize("tails", [1, 4.5, 30])
+def test_noise_is_a_student_t(tails):
+    drawn = student.draw(tails, 50_000, np.random.default_rng(0))
+    assert stats.kstest(drawn, stats.t(tails).cdf).pvalue > 0.01
 
 
 def test_other_models_use_their_graph():

@@ -9,6 +9,7 @@ from bayescrowd.core.draws import Unit
 from bayescrowd.core.predictive import OfDraw, Point, Predictive, Weigher
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import compiled
+from bayescrowd.kinds.ratings import student
 from bayescrowd.kinds.ratings.conversion import competence_in_units, truth_moments
 from bayescrowd.kinds.ratings.line import Line
 from bayescrowd.kinds.ratings.quadrature import Integrals, can_integrate, integrate
@@ -83,7 +84,7 @@ class FactorPredictive(Predictive):
 
         def simulate(draw: Point) -> np.ndarray:
             intercept, slope, precision = self._responses(draw)
-            noise = rng.standard_t(self._model.tails, len(slope)) / np.sqrt(precision)
+            noise = student.draw(self._model.tails, len(slope), rng) / np.sqrt(precision)
             percept = draw["percept"].take(self._problem.item)
             return self._units.from_standard(intercept + slope * percept + noise)
 
