@@ -27,25 +27,31 @@ class _Lines:
     """Least squares by annotator, of standardised ratings on a truth that is in doubt."""
 
     def __init__(self, problem: Problem) -> None:
-        self._item, self._who, self._n_items = problem.item, problem.annotator, problem.n_items
-        self._count = np.maximum(problem.workloads, 1)
+        self._item, self._who = problem.item.astype(np.intp), problem.annotator.astype(np.intp)
+        self._n_items, self._workloads = problem.n_items, problem.workloads
+        self._count = np.maximum(self._workloads, 1)
         self._rating = (problem.label - problem.label.mean()) / (problem.label.std() or 1)
+        self._level = self._usual(self._rating)
+        self._spread = self._usual((self._rating - self._level[self._who]) ** 2)
 
     def _usual(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._who, values, len(self._count)) / self._count
 
     def _fit(self, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, ...]:
         """By annotator: the intercept, the slope and the variance of the noise."""
-        truth, rating = mean[self._item], self._rating
-        origin, level = self._usual(truth), self._usual(rating)
+        truth, rating, level = mean[self._item], self._rating, self._level
+        origin = self._usual(truth)
         truth = truth - origin[self._who]
         cross = self._usual(truth * rating)
         slope = cross / (self._usual(truth**2 + variance[self._item]) + 1e-300)
-        noise = self._usual((rating - level[self._who]) ** 2) - slope * cross
+        noise = self._spread - slope * cross
         return level - slope * origin, slope, np.maximum(noise, 0)
 
     def _typical(self, noise: np.ndarray) -> float:
-        return float(np.median(noise[self._who])) + 1e-9
+        """The median over the ratings."""
+        order, size = np.argsort(noise), len(self._who)
+        middle = self._workloads[order].cumsum().searchsorted([(size - 1) // 2, size // 2], "right")
+        return float(noise[order[middle]].mean()) + 1e-9
 
     def one_factor(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         count, size, variance = self._count, self._n_items, np.zeros(self._n_items)
