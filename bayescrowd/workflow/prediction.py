@@ -48,7 +48,7 @@ def predict(
 ) -> Prediction:
     """Reach a consensus on new items with the fitted crowd, and no refit.
 
-    The model's own graph weighs the labels, with each item's difficulty and the like integrated
+    The fitted model weighs the labels, with each item's difficulty and the like integrated
     out. An annotator whom the fit has not seen is drawn from its prior for annotators. If the fit
     has a link, the new items go through it, as it would be without any `predictions`.
 
