@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PATH="$(abspath $(BIN)):$$PATH" \
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-slow lint lab peers benchmark papers
+.PHONY: docs demo test test-slow lint lab peers benchmark papers
 
 demo: $(VENV)/with-dev
 	@$(BIN)/python -m bayescrowd.demo $(DATASET)
@@ -25,6 +25,11 @@ lint: $(VENV)/with-dev
 test-slow: $(VENV)/with-dev
 	$(PYTEST) -m "nuts or slow" -o python_files="test_*.py examples.py" --nbmake tests notebooks
 
+docs: $(VENV)/with-docs
+	rm -rf docs/api build/manual
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs . build/manual
+	@echo "Open build/manual/README.html"
+
 lab: $(VENV)/with-notebooks
 	$(BIN)/jupyter lab notebooks
 
@@ -34,7 +39,7 @@ peers: $(VENV)/with-benchmark
 	PYTHONPATH=$(VENV)/peers $(BIN)/python benchmarks/peers.py
 
 benchmark: peers
-	set -e; for script in link_categories consensus link_prior_ratings ratings rates known_items dependence predictions \
+	set -e; for script in link_categories consensus link_prior_ratings ratings rates known_items dependence predictions questions \
 			settings side_data speed calls selection planning campaign grid samplers; do \
 		$(BIN)/python benchmarks/$$script.py; done
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     import pandas as pd
 
-_NAMES = ("item", "annotator", "label", "gold")
+_NAMES = ("item", "question", "annotator", "label", "gold")
 _PROBABILITIES = ("spammer", "adversary", "gold_probability")
 
 
@@ -27,6 +27,8 @@ def columns_of(table: "pd.DataFrame") -> list[Column]:
 
 def _column(name: str, values: "pd.Series", is_key: bool) -> Column:
     is_number = values.dtype.kind in "iuf" and name not in _NAMES
+    # Gold is a name, unless it is a rating with a fraction.
+    is_number |= name == "gold" and values.dtype.kind == "f" and bool((values % 1 > 0).any())
     style = "{}"
     if is_number and values.dtype.kind == "f":
         is_tiny = name not in _PROBABILITIES and 0 < values.abs().max() < 0.01

@@ -61,6 +61,8 @@ def test_the_lower_bounds_are_the_versions_that_the_tests_run_on():
     root = Path(__file__).parents[1]
     pins = dict(line.split("==") for line in (root / "constraints.txt").read_text().lower().split())
     project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
-    extras = [project["optional-dependencies"][name] for name in ("files", "explorer", "cluster", "docs")]
+    extras = [
+        project["optional-dependencies"][name] for name in ("files", "explorer", "cluster", "docs")
+    ]
     for requirement in map(Requirement, chain(project["dependencies"], *extras)):
         assert f">={pins[requirement.name]}" in map(str, requirement.specifier), requirement

@@ -71,17 +71,16 @@ def forest_of(fit: Fit, column: str | None, annotators: Any, report: pd.DataFram
 def _estimates(
     fit: Fit, column: str | None, report: pd.DataFrame | None
 ) -> tuple[str, pd.DataFrame]:
-    table, problem = fit.annotators, fit.problem
-    if problem.classes is None:
-        gaps = np.abs(problem.label - fit.consensus["mean"].to_numpy()[problem.item])
-        total = np.bincount(problem.annotator, gaps, problem.n_annotators)
+    table = fit.annotators
+    if fit.data.kind == "ratings":
+        total = sum(map(_summed_distances, fit.parts.values()))
         table["distance"] = total / table["count"].where(table["count"] > 0)
     skill = next(name for name in ("accuracy", "competence", "distance") if name in table)
     column = skill if column is None else column
     if column not in table:
         raise ValueError(f"column= takes {some(table.columns, 20)}, not {column!r}.")
     has_own = column == skill and "lower" in table
-    ends = None if has_own else interval(fit, column)
+    ends = None if has_own or fit.questions is not None else interval(fit, column)
     if has_own or (ends is None and fit.sampled and column == skill):
         report = annotator_report(fit) if report is None else report
         report = report.reindex(table.index, columns=[column, "lower", "upper"])
@@ -89,6 +88,12 @@ def _estimates(
     lower, upper = (np.nan, np.nan) if ends is None else ends
     columns = {"value": table[column], "lower": lower, "upper": upper, "count": table["count"]}
     return column, pd.DataFrame(columns)
+
+
+def _summed_distances(fit: Fit) -> np.ndarray:
+    problem = fit.problem
+    gaps = np.abs(problem.label - fit.belief.mean[problem.item])
+    return np.bincount(problem.annotator, gaps, problem.n_annotators)
 
 
 def workload(labels: Fit | Annotations) -> Figure:
@@ -104,7 +109,7 @@ def workload(labels: Fit | Annotations) -> Figure:
         raise TypeError(f"workload takes a Fit or Annotations, not {type(data).__name__}.")
     if not len(data):
         raise ValueError("The data has no labels, so nobody has a workload. Collect some first.")
-    counts = data.problem().workloads
+    counts = sum(part.problem().workloads for part in data.parts.values())
     ranked = pd.Series(counts, data.annotators).sort_values(ascending=False, kind="stable")
     busiest = ranked.head(25)
     size = 4.4 + canvas.room(busiest.index) / 2, max(3.2, 1 + 0.19 * len(busiest))

@@ -19,19 +19,9 @@ def rates(table: pd.DataFrame) -> Figure:
     """
     if not isinstance(table, pd.DataFrame) or not {"mean", "lower", "upper"} <= set(table):
         raise TypeError("rates takes the table that bc.rate(fit) or bc.rate_differences returns.")
-    levels = table.index.names
-    parts: dict[str | None, pd.DataFrame] = {None: table}
-    # With no groups, the first of these gives the rows.
-    apart = [name for name in ("question", "class") if name in levels]
-    if "group" in levels and table.index.unique("group").tolist() == ["all"] and apart:
-        parts = {None: table.droplevel("group")}
-    elif apart := apart[len(apart) == len(levels) :]:
-        parts = {
-            ", ".join(map(_title, apart, names)): at.droplevel(apart)
-            for names, at in table.groupby(apart, sort=False)
-        }
+    levels, parts = table.index.names, _panels(table)
     longest = max(map(len, parts.values()), default=0)
-    if not 0 < longest <= MOST_ROWS or len(parts) > MOST_PANELS:
+    if not can_draw(table):
         raise ValueError(
             Message(
                 "A picture holds 1 to {} rows for each of up to {} classes or questions. {}.",
@@ -71,3 +61,23 @@ def rates(table: pd.DataFrame) -> Figure:
 
 def _title(level: str, name: object) -> str:
     return f"{level} {canvas.shown(name)}"
+
+
+def can_draw(table: pd.DataFrame) -> bool:
+    """Whether a picture has room for the table."""
+    parts = _panels(table)
+    return len(parts) <= MOST_PANELS and 0 < max(map(len, parts.values()), default=0) <= MOST_ROWS
+
+
+def _panels(table: pd.DataFrame) -> dict[str | None, pd.DataFrame]:
+    """By title. With no groups, the rows are the questions, or else the classes."""
+    levels = table.index.names
+    apart = [name for name in ("question", "class") if name in levels]
+    if apart and "group" in levels and table.index.unique("group").tolist() == ["all"]:
+        table, levels = table.droplevel("group"), [name for name in levels if name != "group"]
+    if not (apart := apart[len(apart) == len(levels) :]):
+        return {None: table}
+    return {
+        ", ".join(map(_title, apart, names)): rows.droplevel(apart)
+        for names, rows in table.groupby(apart, sort=False)
+    }

@@ -61,10 +61,10 @@ def _people(table: pd.DataFrame) -> list[str]:
 
 def _items(subject: Subject) -> Iterator[str]:
     fit = subject.fit
-    items = subject.items.drop(fit.data.items[fit.problem.is_known])
+    items = subject.items if fit.known is None else subject.items.drop(fit.known.index)
     if "confidence" in items:
         measure, sureness, least = "confidence", items["confidence"], LEAST_CONFIDENCE
-        if not fit.belief.models_annotators:
+        if not all(part.belief.models_annotators for part in fit.parts.values()):
             # A majority vote is sure of everything but a tie.
             measure, least = "share of the votes", LEAST_VOTE_SHARE
             sureness = items["support"] / items["count"]
@@ -76,11 +76,14 @@ def _items(subject: Subject) -> Iterator[str]:
         # A link adds doubt that all items share, and that no further rating removes.
         sd = fit.crowd.consensus["sd"].reindex(items.index)
         rule = f"ratings that leave over {TIMES_USUAL_SD:g} times the median item's doubt"
-        doubtful = (sd > TIMES_USUAL_SD * sd.median()) | (items["count"] == 0)
+        usual = (
+            sd.median() if subject.is_one_question else sd.groupby("question").transform("median")
+        )
+        doubtful = (sd > TIMES_USUAL_SD * usual) | (items["count"] == 0)
         rows = items.loc[doubtful, ["mean", "lower", "upper", "count"]]
         form = "{:.4g}, but anywhere from {:.4g} to {:.4g}"
     rule += ", or no label" * bool((rows["count"] == 0).any())
-    most = max(IN_VIEW, round(MOST_TO_CHECK * len(items)))
+    rows, most = _named(rows), max(IN_VIEW, round(MOST_TO_CHECK * len(items)))
     lines = [
         f"{name}: {form.format(*values)} ({counted(count, 'label')})"
         if count
@@ -90,16 +93,24 @@ def _items(subject: Subject) -> Iterator[str]:
     if lines:
         which = f"These are the worst of {len(rows):,} with" if len(rows) > most else "Each has"
         why = f"{which} {rule}. Buy more labels for them, or have an expert settle them."
-        yield _listed(f"Check {counted(len(lines), 'item')} again", why, lines)
+        noun = "item" if subject.is_one_question else "answer"
+        yield _listed(f"Check {counted(len(lines), noun)} again", why, lines)
     else:
         yield _listed("No item stands out as doubtful", f"None has {rule}.", [])
+
+
+def _named(rows: pd.DataFrame) -> pd.DataFrame:
+    """An item and its question become one name."""
+    if rows.index.nlevels == 1:
+        return rows
+    return rows.set_axis([f"{item}, on {question}" for item, question in rows.index])
 
 
 def _gold(disputed: pd.DataFrame) -> Iterator[str]:
     if not len(disputed):
         return
     said, form = ("label", "{}") if "label" in disputed else ("mean", "{:.4g}")
-    rows = disputed.sort_values("gold_probability", kind="stable")[["gold", said]]
+    rows = _named(disputed).sort_values("gold_probability", kind="stable")[["gold", said]]
     lines = [
         f"{name}: gold says {form.format(gold)}, and the crowd {form.format(crowd)}"
         for name, gold, crowd in rows.itertuples()

@@ -1,6 +1,7 @@
 """What each column of a report's tables means."""
 
-_SHARED = {
+_QUESTION = {"question": "The question that the row is about."}
+_SHARED = _QUESTION | {
     "item": "The item's id.",
     "annotator": "The annotator's id.",
     "count": "The number of labels.",
@@ -17,7 +18,7 @@ SCORES = {
     "coverage": "The share of 90% intervals that hold the gold. It should be near 0.9.",
 }
 
-CHAINS = {
+CHAINS = _QUESTION | {
     "variable": "A quantity of the model. Of one with many entries, the worst is shown.",
     "r_hat": "How much the chains disagree. It should be near 1.",
     "ess_bulk": "How many independent draws its mean rests on. It should be 100 or more.",
@@ -39,7 +40,7 @@ ITEMS = _SHARED | {
     "disputed": "Whether the crowd firmly disagrees with the gold.",
     "difficulty": "Higher for an item that annotators find hard.",
     "item_precision": "Below 1, its ratings scatter more than those of most items.",
-    "unexplained": "The part of its ratings that the item's features do not explain.",
+    "unexplained": "How far its truth may lie from what the known items predict, in sds.",
 }
 
 ANNOTATORS = _SHARED | {
@@ -65,7 +66,7 @@ ANNOTATORS = _SHARED | {
     "exposure": "The level of the items that they were given, which is not counted as bias.",
 }
 
-RATES = {
+RATES = _QUESTION | {
     "group": "The items that the row is about.",
     "class": "The true class whose share of those items is estimated.",
     "mean": "The expected share, or for ratings the expected mean of the true ratings.",
@@ -74,7 +75,7 @@ RATES = {
     "highest": "The probability that no other group's is higher.",
 }
 
-PAIRS = {
+PAIRS = _QUESTION | {
     "first": "One annotator of the pair.",
     "second": "The other.",
     "correlation": "Of their errors. At 0 they err independently, and at 1 always together.",

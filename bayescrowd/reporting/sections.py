@@ -11,8 +11,7 @@ from bayescrowd import html, plots
 from bayescrowd.columns import columns_of
 from bayescrowd.errors import Phrase
 from bayescrowd.plots.annotators import forest_of
-from bayescrowd.plots.rates import MOST_PANELS
-from bayescrowd.plots.rates import MOST_ROWS as MOST_RATES_DRAWN
+from bayescrowd.plots.rates import can_draw
 from bayescrowd.reporting import glossary
 from bayescrowd.reporting.advice import advice
 from bayescrowd.reporting.subject import Subject
@@ -52,7 +51,7 @@ def _diagnostics(subject: Subject) -> Iterator[str]:
         yield table(diagnosis.summary.assign(**sizes), glossary.CHAINS)
     if not subject.fit.sampled:
         yield html.note("A point estimate has no chains to check.")
-    if subject.scores is not None:
+    if subject.scores is not None and subject.is_one_question:
         yield html.picture(plots.calibration(subject.fit), "What the fit claims, against gold")
 
 
@@ -63,7 +62,8 @@ def _consensus(subject: Subject) -> Iterator[str]:
         which = f"The {MOST_ROWS:,} most doubtful of {len(items):,} items. {source} them all."
     yield html.note(which)
     yield table(items.head(MOST_ROWS), glossary.ITEMS)
-    yield html.picture(plots.item(subject.fit, items.index[0]), "The most doubtful item")
+    if subject.is_one_question:
+        yield html.picture(plots.item(subject.fit, items.index[0]), "The most doubtful item")
 
 
 def _annotators(subject: Subject) -> Iterator[str]:
@@ -82,7 +82,8 @@ def _annotators(subject: Subject) -> Iterator[str]:
         return
     habits = plots.confusion if fit.data.kind == "categories" else plots.response
     yield html.picture(forest_of(fit, None, None, subject.people), "Annotators in order of skill")
-    yield html.picture(habits(fit), "How the busiest annotators label")
+    if subject.is_one_question:
+        yield html.picture(habits(fit), "How the busiest annotators label")
     if "community" in people:
         yield html.picture(plots.communities(fit), "Communities of annotators")
     yield html.picture(plots.workload(fit), "How the work is spread")
@@ -96,7 +97,7 @@ def _rates(subject: Subject) -> Iterator[str]:
     more = "" if subject.fit.known is not None else " Some known items would narrow the intervals."
     yield html.note(f"What is true of the items as a whole.{more}")
     yield table(rates.head(MOST_ROWS), glossary.RATES)
-    if 1 < len(rates) <= MOST_RATES_DRAWN and len(rates.index.unique(-1)) <= MOST_PANELS:
+    if len(rates) > 1 and can_draw(rates):
         yield html.picture(plots.rates(rates), "Rates, with their 90% intervals")
 
 
@@ -108,9 +109,11 @@ def _dependence(subject: Subject) -> Iterator[str]:
         "items agree beyond chance. Such a pair's agreement counts for less than two votes. The "
         "strongest come first."
     )
-    shown = found.drop(columns=["z", "dependent"]).set_index(["first", "second"])
+    keys = [name for name in ("question", "first", "second") if name in found]
+    shown = found.drop(columns=["z", "dependent"]).set_index(keys)
     yield table(shown.head(MOST_ROWS), glossary.PAIRS)
-    yield html.picture(plots.dependence(pairs), "Whose errors agree with whose")
+    if subject.is_one_question:
+        yield html.picture(plots.dependence(pairs), "Whose errors agree with whose")
 
 
 SECTIONS: dict[str, Callable[[Subject], Iterator[str]]] = {

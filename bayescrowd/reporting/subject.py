@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from bayescrowd.annotations.groups import By
 from bayescrowd.result import Fit
+from bayescrowd.workflow import joins
 from bayescrowd.workflow.dependence import unasked_dependence
 from bayescrowd.workflow.diagnostics import diagnosis_of
 from bayescrowd.workflow.metrics import evaluate_if_possible
@@ -16,8 +17,15 @@ class Subject:
 
     def __init__(self, fit: Fit, by: By | None, worded: Callable[[object], str]) -> None:
         self.fit, self.by, self.worded = fit, by, worded
-        self.pairs = unasked_dependence(fit)
-        self.diagnosis, self.scores = diagnosis_of(fit, self.pairs), evaluate_if_possible(fit)
+        self.is_one_question, self.scores = fit.questions is None, evaluate_if_possible(fit)
+        pairs = {name: unasked_dependence(part) for name, part in fit.parts.items()}
+        diagnoses = {name: diagnosis_of(part, pairs[name]) for name, part in fit.parts.items()}
+        if self.is_one_question:
+            self.pairs, self.diagnosis = pairs[None], diagnoses[None]
+        else:
+            judged = {name: table for name, table in pairs.items() if table is not None}
+            self.pairs = joins.pairs(fit, judged) if judged else None
+            self.diagnosis = joins.diagnoses(fit, diagnoses)
         self.items = item_report(fit)
         self.disputed = self.items[self.items.get("disputed", [False] * len(self.items))]
         with warnings.catch_warnings():

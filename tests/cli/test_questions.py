@@ -1,4 +1,5 @@
 from io import StringIO
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -17,11 +18,12 @@ def several(data):
 
 def test_every_command_takes_several_questions(run, several):
     options = "several.csv --question aspect --map"
-    run(f"aggregate {options} --known known.csv -o out.csv --save fit.nc")
+    run(f"aggregate {options} --known known.csv -o out.csv --save fit.nc --report page.html")
     out = pd.read_csv("out.csv", index_col=["item", "question"])
     assert out.index.equals(several.gold.index)
     assert out["label"].head(15).tolist() == several.gold.head(15).tolist()
     assert bc.load("fit.nc").known.equals(several.gold.head(15))
+    assert "answers again" in Path("page.html").read_text("utf-8")
 
     def table(line):
         return pd.read_csv(StringIO(run(line).stdout))
