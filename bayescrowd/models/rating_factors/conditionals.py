@@ -6,7 +6,7 @@ ascent on the evidence lower bound, and `rng` is untouched.
 
 import numpy as np
 
-from bayescrowd.kernels import compiled, inlined
+from bayescrowd.kernels import in_place, inlined, internal
 from bayescrowd.kinds.ratings.units import GRAIN
 from bayescrowd.models.rating_factors.model import (
     ITEM_SHAPE,
@@ -19,12 +19,12 @@ from bayescrowd.models.rating_factors.state import SIZE, Data, State
 OVERRELAXATION = 0.9
 
 
-@inlined
+@internal
 def gamma(shape: float, rate: float, draw: bool, rng: np.random.Generator) -> float:
     return (rng.standard_gamma(shape) if draw else shape) / rate
 
 
-@inlined
+@internal
 def solve(matrix: np.ndarray, vector: np.ndarray, first: int) -> float:
     """Turn a Normal's precision and precision x mean into its covariance and mean, in place.
 
@@ -47,7 +47,7 @@ def solve(matrix: np.ndarray, vector: np.ndarray, first: int) -> float:
     return determinant
 
 
-@inlined
+@internal
 def _draw_normal(
     covariance: np.ndarray, mean: np.ndarray, first: int, rng: np.random.Generator
 ) -> None:
@@ -65,19 +65,19 @@ def _draw_normal(
             covariance[a, b] = 0.0
 
 
-@compiled
+@internal
 def _observe(
     covariance: np.ndarray, mean: np.ndarray, slope: float, error: float, sd: float
 ) -> None:
     """Condition an item's Normal on `slope` times its percept, seen with noise: a Kalman step."""
-    lever = slope * covariance[1]
-    variance = (1 + 1e-12) * slope * lever[
-        1
-    ] + sd**2  # Rounding must not leave a negative variance.
-    for a in range(1, SIZE):
-        mean[a] += lever[a] * error / variance
+    # Rounding must not leave a negative variance.
+    variance = (1 + 1e-12) * slope**2 * covariance[1, 1] + sd**2
+    # Backwards, since every row reads the percept's.
+    for a in range(SIZE - 1, 0, -1):
+        gain = slope * covariance[1, a] / variance
+        mean[a] += gain * error
         for b in range(1, SIZE):
-            covariance[a, b] -= lever[a] * lever[b] / variance
+            covariance[a, b] -= gain * slope * covariance[1, b]
 
 
 @inlined
@@ -86,7 +86,7 @@ def passes(data: Data) -> int:
     return min(1 + 40_000 // (1 + len(data.cell_item)), 8)
 
 
-@compiled
+@in_place
 def update_items(
     state: State, data: Data, sums: np.ndarray, draw: bool, rng: np.random.Generator
 ) -> None:
@@ -102,8 +102,8 @@ def update_items(
         data.rating,
         state.precision,
     )
-    matrix, vector, pull = np.empty((SIZE, SIZE)), np.empty(SIZE), np.empty(SIZE)
-    moments, weights = np.empty((SIZE, SIZE)), state.weight
+    matrix, moments, vector, pull = state.room[0], state.room[1], state.room[2, 0], state.room[2, 1]
+    weights = state.weight
     tails, (shift, stretch, leftover) = data.tails, state.line
     for i in range(len(items)):
         rows = range(np.uint64(starts[i]), np.uint64(starts[i + 1]))
@@ -173,12 +173,12 @@ def update_items(
                     sums[j, a, b] += weight * moments[a, b]
 
 
-@compiled
+@in_place
 def update_annotators(
     state: State, data: Data, sums: np.ndarray, draw: bool, rng: np.random.Generator
 ) -> None:
     """Update each annotator's role with their vector integrated out, the vector, the precision."""
-    matrix, vector, pull, role = np.empty((SIZE, SIZE)), np.empty(SIZE), np.empty(SIZE), np.empty(3)
+    matrix, vector, pull, role = state.room[0], state.room[2, 0], state.room[2, 1], state.room[2, 2]
     of_slope = data.prior_precision[1]
     for j in range(len(sums)):
         for a in range(SIZE):
@@ -222,7 +222,7 @@ def update_annotators(
         state.precision[j] = gamma(shape, data.precision_rate[j] + error / 2, draw, rng)
 
 
-@compiled
+@in_place
 def update_exposures(state: State, data: Data, draw: bool, rng: np.random.Generator) -> None:
     """Update the exposures one by one, in several passes, and then the percepts' precision.
 
@@ -232,7 +232,7 @@ def update_exposures(state: State, data: Data, draw: bool, rng: np.random.Genera
     expected, exposure, item_precision = state.expected, state.exposure, state.item_precision
     starts, items, shares = data.cell_starts, data.cell_item, data.cell_share
     percept_precision, beyond = state.percept_precision[0], OVERRELAXATION if draw else 0.0
-    residual = np.empty(len(expected))
+    residual = expected[:, 0]  # It is turned back at the end.
     for i in range(len(expected)):
         residual[i], expected[i, 1] = state.item[i, 0, 1] - expected[i, 0], 0.0
     for _ in range(passes(data) if draw else 1):
@@ -256,9 +256,9 @@ def update_exposures(state: State, data: Data, draw: bool, rng: np.random.Genera
     shape, rate = PERCEPT_SHAPE, PERCEPT_RATE
     for i in range(len(expected)):
         mean = state.item[i, 0, 1]
-        expected[i, 0] = mean - residual[i]
+        gap, expected[i, 0] = residual[i], mean - residual[i]
         if data.starts[i + 1] > data.starts[i]:
             variance = state.item[i, 1, 1] - mean**2 + expected[i, 1]
             shape += 0.5
-            rate += item_precision[i] * (residual[i] ** 2 + variance) / 2
+            rate += item_precision[i] * (gap**2 + variance) / 2
     state.percept_precision[0] = gamma(shape, rate, draw, rng)

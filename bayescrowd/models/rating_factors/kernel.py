@@ -32,7 +32,8 @@ class FactorChain(Chain):
     """The point fit keeps it out of the mirror image."""
 
     def __init__(self, fit: FactorSolver, rng: np.random.Generator) -> None:
-        self._fit, self._rng, self._line_step = fit, rng, steps_of(fit.line)
+        self._fit, self._rng = fit, rng
+        self._line_step = None if np.isnan(fit.data.known).all() else steps_of(fit.line)
         self._state: State = deepcopy(fit.state)
         self._state.exposure[:, 1] = self._state.expected[:, 1] = 0.0
         self._draw_items_and_annotators()  # The other steps take a draw, and not moments.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescrowd.kernels import compiled
+from bayescrowd.kernels import compiled, internal, nested
 from bayescrowd.kinds.ratings import line_kernel
 from bayescrowd.models.rating_factors.conditionals import solve
 from bayescrowd.models.rating_factors.model import (
@@ -23,9 +23,7 @@ from bayescrowd.models.rating_factors.state import SIZE, Data, State
 class Totals(NamedTuple):
     """All that the priors need to know of a state."""
 
-    item: (
-        np.ndarray
-    )  # second moments of (item vector, expected percept), weighted by item precision
+    item: np.ndarray  # second moments of (item vector, expected percept), weighted by precision
     response: np.ndarray  # second moments
     role_response: np.ndarray
     exposure: np.ndarray  # second moments of (1, exposure), weighted by members
@@ -33,9 +31,12 @@ class Totals(NamedTuple):
     rated: int
     known: np.ndarray  # second moments of (item vector, known truth), for unrated and rated items
     line: np.ndarray
+    centre: float
+    prior_precision: np.ndarray
+    batches: int
 
 
-@compiled
+@nested
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     result = np.zeros((len(left), right.shape[1]))
     for a in range(len(left)):
@@ -45,11 +46,13 @@ def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return result
 
 
-@compiled
+@nested
 def _follow(generator: np.ndarray, t: float, start: np.ndarray) -> np.ndarray:
     """exp(t A) start, for a shear, a stretch or a rotation A."""
     square = _product(generator, generator)
-    turn = np.trace(square)
+    turn = 0.0
+    for a in range(SIZE + 1):
+        turn += square[a, a]
     first, second = (np.sin(t), 1 - np.cos(t)) if turn < 0 else (np.sinh(t), np.cosh(t) - 1)
     for a in range(SIZE + 1):
         for b in range(SIZE + 1):
@@ -59,24 +62,28 @@ def _follow(generator: np.ndarray, t: float, start: np.ndarray) -> np.ndarray:
     return _product(square, start)
 
 
-@compiled
-def _line_after(forward: np.ndarray, line: np.ndarray, data: Data) -> tuple[float, float]:
+@internal
+def _line_after(forward: np.ndarray, totals: Totals) -> tuple[float, float]:
     """The line undoes the percepts' shift and stretch, or the known items would pin them."""
+    line, centre = totals.line, totals.centre
     stretch = line[1] / forward[SIZE, SIZE]
-    return line[0] - line[1] * data.centre + stretch * (data.centre - forward[SIZE, 0]), stretch
+    return line[0] - line[1] * centre + stretch * (centre - forward[SIZE, 0]), stretch
 
 
-@compiled
-def _log_known(forward: np.ndarray, totals: Totals, data: Data) -> float:
-    """The log density of the known items and their line after this map, with its Jacobian."""
+@internal
+def _log_known(forward: np.ndarray, totals: Totals, error: np.ndarray) -> float:
+    """The log density of the known items and their line after this map, with its Jacobian.
+
+    `error` is room to work in.
+    """
     if totals.known[0, 0, 0] + totals.known[1, 0, 0] == 0:
         return 0.0
-    (shift, stretch), leftover = _line_after(forward, totals.line, data), totals.line[2]
-    squares, error = 0.0, np.empty(SIZE + 1)
+    (shift, stretch), leftover = _line_after(forward, totals), totals.line[2]
+    squares = 0.0
     for rated in range(2):
         for a in range(SIZE):
             error[a] = -stretch * (forward[1, a] if rated else a == 1)
-        error[0], error[SIZE] = error[0] - shift + stretch * data.centre, 1.0
+        error[0], error[SIZE] = error[0] - shift + stretch * totals.centre, 1.0
         for a in range(SIZE + 1):
             for b in range(SIZE + 1):
                 squares += error[a] * error[b] * totals.known[rated, a, b]
@@ -84,16 +91,16 @@ def _log_known(forward: np.ndarray, totals: Totals, data: Data) -> float:
     return prior - squares / leftover**2 / 2
 
 
-@compiled
-def _log_prior(forward: np.ndarray, totals: Totals, data: Data) -> float:
+@nested
+def _log_prior(forward: np.ndarray, totals: Totals) -> float:
     """The log prior density after this map, with its Jacobian."""
     shift, stretch = forward[SIZE, 0], forward[SIZE, SIZE]
     percept_precision, people = totals.percept_precision / stretch**2, totals.exposure[0, 0]
-    back = forward.copy()
-    volume = solve(back, np.zeros(SIZE), 0)
+    back, room = forward.copy(), np.zeros(SIZE + 1)
+    volume = solve(back, room, 0)
     if not volume > 0:
         return -np.inf
-    shift -= data.centre
+    shift -= totals.centre
     squares = people * shift**2 + stretch * (
         2 * shift * totals.exposure[0, 1] + stretch * totals.exposure[1, 1]
     )
@@ -103,49 +110,49 @@ def _log_prior(forward: np.ndarray, totals: Totals, data: Data) -> float:
             squares += percept_precision * gap * totals.item[a, b]
             for k in range(2, SIZE):
                 squares += forward[k, a] * forward[k, b] * totals.item[a, b]
+    prior = totals.prior_precision
     for a in range(SIZE):
-        squares -= 2 * data.prior_precision[1] * back[a, 1] * totals.role_response[a]
+        squares -= 2 * prior[1] * back[a, 1] * totals.role_response[a]
         for b in range(SIZE):
             for k in range(SIZE):
-                squares += data.prior_precision[k] * back[a, k] * back[b, k] * totals.response[a, b]
+                squares += prior[k] * back[a, k] * back[b, k] * totals.response[a, b]
     return (
         (totals.rated - people) * np.log(volume)
-        + (len(data.members) - totals.rated - 2 * PERCEPT_SHAPE) * np.log(stretch)
+        + (totals.batches - totals.rated - 2 * PERCEPT_SHAPE) * np.log(stretch)
         - PERCEPT_RATE * percept_precision
         - squares / 2
-        + _log_known(forward, totals, data)
+        + _log_known(forward, totals, room)
     )
 
 
-@compiled
+@nested
 def _move(
     generator: np.ndarray,
     forward: np.ndarray,
     totals: Totals,
-    data: Data,
     draw: bool,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Carry the map on along one group: by a slice sample, or by a Newton step if that gains."""
-    here = _log_prior(forward, totals, data)
+    here = _log_prior(forward, totals)
     if draw:
         level, low = here - rng.standard_exponential(), -0.5 * rng.random()
         high = low + 0.5
         for _ in range(60):
             t = low + (high - low) * rng.random()
             moved = _follow(generator, t, forward)
-            if _log_prior(moved, totals, data) >= level:
+            if _log_prior(moved, totals) >= level:
                 return moved
             low, high = (t, high) if t < 0 else (low, t)
         return forward
-    up = _log_prior(_follow(generator, 1e-3, forward), totals, data)
-    down = _log_prior(_follow(generator, -1e-3, forward), totals, data)
+    up = _log_prior(_follow(generator, 1e-3, forward), totals)
+    down = _log_prior(_follow(generator, -1e-3, forward), totals)
     t = 1e-3 * (up - down) / (2 * abs(2 * here - up - down) + 1e-12)
     moved = _follow(generator, min(max(t, -0.25), 0.25), forward)
-    return moved if _log_prior(moved, totals, data) > here else forward
+    return moved if _log_prior(moved, totals) > here else forward
 
 
-@compiled
+@nested
 def _totals(state: State, data: Data) -> Totals:
     item, response = np.zeros((SIZE + 1, SIZE + 1)), np.zeros((SIZE, SIZE))
     role_response, exposure, rated = np.zeros(SIZE), np.zeros((2, 2)), 0
@@ -187,10 +194,13 @@ def _totals(state: State, data: Data) -> Totals:
         rated,
         known,
         state.line,
+        data.centre,
+        data.prior_precision,
+        len(data.members),
     )
 
 
-@compiled
+@nested
 def _map_moments(moments: np.ndarray, matrix: np.ndarray, chosen: np.ndarray) -> None:
     """Replace each chosen second moment M by matrix M matrix'."""
     half = np.empty((SIZE, SIZE))
@@ -225,7 +235,7 @@ def move_jointly(state: State, data: Data, draw: bool, rng: np.random.Generator)
                 middle = forward[SIZE, 0] + stretch * totals.item[0, SIZE] / totals.item[0, 0]
                 generator[1, other], generator[other, 1] = sd, -1 / sd
                 generator[other, 0] = middle / sd
-            forward = _move(generator, forward, totals, data, draw, rng)
+            forward = _move(generator, forward, totals, draw, rng)
     back = forward.copy()
     solve(back, np.zeros(SIZE), 0)
     back = back[:SIZE, :SIZE].copy()
@@ -252,4 +262,4 @@ def move_jointly(state: State, data: Data, draw: bool, rng: np.random.Generator)
         if not is_rated[i]:
             state.expected[i, 0] = data.centre
     state.percept_precision[0] /= stretch**2
-    state.line[0], state.line[1] = _line_after(forward, state.line, data)
+    state.line[0], state.line[1] = _line_after(forward, totals)

@@ -7,7 +7,7 @@ value instead: the non-centred form, interwoven with the centred one of the cond
 
 import numpy as np
 
-from bayescrowd.kernels import compiled, inlined
+from bayescrowd.kernels import compiled, internal, nested
 from bayescrowd.kinds.ratings import line_kernel
 from bayescrowd.models.rating_factors.conditionals import OVERRELAXATION, passes
 from bayescrowd.models.rating_factors.model import (
@@ -19,20 +19,23 @@ from bayescrowd.models.rating_factors.state import SIZE, Data, State
 
 @compiled
 def move_percepts(
-    state: State, data: Data, line_step: np.ndarray, rng: np.random.Generator
+    state: State, data: Data, line_step: np.ndarray | None, rng: np.random.Generator
 ) -> None:
-    """Draw the line, each batch's exposure and bias, and the percepts' spread."""
+    """Draw the line, each batch's exposure and bias, and the percepts' spread.
+
+    With no known item `line_step` is None, and all that concerns the line is never compiled.
+    """
     information, score, cells = evidence(state, data)
     moved = np.zeros(len(score))
-    known = np.flatnonzero(~np.isnan(data.known))
-    if len(known):
+    if line_step is not None:
+        known = np.flatnonzero(~np.isnan(data.known))
         _draw_line(state, data, known, information, score, line_step, rng)
         information, score, cells = evidence(state, data)
-    shift, stretch, leftover = state.line
-    for at in known:
-        error = data.known[at] - shift - stretch * (state.item[at, 0, 1] - data.centre)
-        information[at] += (stretch / leftover) ** 2
-        score[at] += stretch * error / leftover**2
+        shift, stretch, leftover = state.line
+        for at in known:
+            error = data.known[at] - shift - stretch * (state.item[at, 0, 1] - data.centre)
+            information[at] += (stretch / leftover) ** 2
+            score[at] += stretch * error / leftover**2
     _draw_levels(state, data, information, score, cells, moved, rng)
     for i in range(len(moved)):
         shift_entry(state.item[i], state.item[i, 0], 1, moved[i])
@@ -40,7 +43,7 @@ def move_percepts(
     _draw_spread(state, data, information, score, rng)
 
 
-@inlined
+@internal
 def shift_entry(square: np.ndarray, vector: np.ndarray, at: int, step: float) -> None:
     """Move one entry of a drawn vector, and its outer product with it."""
     vector[at] += step
@@ -48,7 +51,7 @@ def shift_entry(square: np.ndarray, vector: np.ndarray, at: int, step: float) ->
         square[at, a] = square[a, at] = vector[at] * vector[a]
 
 
-@compiled
+@nested
 def evidence(state: State, data: Data) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By item, the ratings' information about the percept and their score for it.
 
@@ -70,7 +73,7 @@ def evidence(state: State, data: Data) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return information, score, cells
 
 
-@compiled
+@nested
 def _draw_line(
     state: State,
     data: Data,
@@ -98,7 +101,7 @@ def _draw_line(
         shift_entry(state.item[i], state.item[i, 0], 1, percept - state.item[i, 0, 1])
 
 
-@compiled
+@nested
 def _draw_levels(
     state: State,
     data: Data,
@@ -144,7 +147,7 @@ def _draw_levels(
         shift_entry(state.response_square[j], state.response[j], 0, leaned[batch])
 
 
-@compiled
+@nested
 def _draw_spread(
     state: State, data: Data, information: np.ndarray, score: np.ndarray, rng: np.random.Generator
 ) -> None:

@@ -5,7 +5,7 @@ Their percepts are only what they say, so given those percepts their role could 
 
 import numpy as np
 
-from bayescrowd.kernels import compiled
+from bayescrowd.kernels import compiled, internal
 from bayescrowd.models.rating_factors.model import SLOPES
 from bayescrowd.models.rating_factors.noncentred import evidence, shift_entry
 from bayescrowd.models.rating_factors.state import Data, State
@@ -45,7 +45,7 @@ def redraw_roles(state: State, data: Data, rng: np.random.Generator) -> None:
             shift_entry(state.item[i], state.item[i, 0], 1, percept - state.item[i, 0, 1])
 
 
-@compiled
+@internal
 def _marginal(
     slope: float, rating: np.ndarray, weight: np.ndarray, prior: np.ndarray, data: Data
 ) -> tuple[float, float, float]:

@@ -96,6 +96,7 @@ class State(NamedTuple):
     exposure: np.ndarray  # batch x 2: mean and variance
     percept_precision: np.ndarray  # 1
     line: np.ndarray  # the shift, stretch and leftover that known items teach
+    room: np.ndarray  # 3 x SIZE x SIZE: to work in, so that the sweeps need make no array
 
     @classmethod
     def blank(cls, data: Data) -> Self:
@@ -116,4 +117,5 @@ class State(NamedTuple):
             percept_precision=np.ones(1),
             # So much is left over that the known items do not pull until the line is fitted.
             line=np.array([0.0, 1.0, 1e6]),
+            room=np.empty((3, SIZE, SIZE)),
         )
