@@ -52,9 +52,9 @@ def test_options_with_no_question_in_their_names_are_listed(file, rows):
 
 def test_several_true_options_are_no_choice_but_each_is_a_question():
     frame = one_hot("pet.{}", "true", "false").assign(**{"pet.eel": "true"})
-    for label in "pet", ["pet.cat", "pet.eel"]:
-        with pytest.raises(ValueError, match="several labels"):
-            bc.read(frame, label=label)
+    with pytest.raises(ValueError, match="several labels"):
+        bc.read(frame, label="pet")
+    assert bc.read(frame, label=["pet.cat", "pet.eel"]).questions.tolist() == ["pet.cat", "pet.eel"]
     assert bc.read(frame, label="pet.cat").frame["label"].tolist()[:2] == ["true", "false"]
 
 
