@@ -1,10 +1,11 @@
 """What `Annotations` gives for several questions an item: the labels of each, side by side."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, compress
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -16,12 +17,12 @@ from bayescrowd.annotations.side_tables import covariate_names
 from bayescrowd.annotations.splitting import split, split_truth
 from bayescrowd.annotations.summary import summary_by_question
 from bayescrowd.annotations.table import Annotations, check_columns
-from bayescrowd.annotations.tags import NO_YES, Tags
+from bayescrowd.annotations.tags import NO_YES, Tags, as_no_or_yes
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.ids import as_index, code_ids
 from bayescrowd.core.kind import KindName
 from bayescrowd.core.spellings import match_classes
-from bayescrowd.errors import Message, Phrase, some
+from bayescrowd.errors import DataWarning, Keyword, Message, Phrase, some, warn
 
 
 class AnnotationsByQuestion(Annotations):
@@ -40,9 +41,10 @@ class AnnotationsByQuestion(Annotations):
         scale: Any = None,
         items: Iterable[Any] | None = None,
         annotators: Iterable[Any] | None = None,
-        *rest: Any,
+        repeats: Any = "distinct",
+        *,
         question: Hashable | None = None,
-        separator: str | None = None,
+        separator: Any = None,
         left_out: Any = None,
         **keywords: Any,
     ) -> None:
@@ -53,7 +55,16 @@ class AnnotationsByQuestion(Annotations):
         check_columns(frame, columns)
         if "question" in covariate_names(keywords.get("covariates")):
             raise ValueError("With several questions no covariate can be 'question'. Rename it.")
-        asked, tags = split(frame, label, question, separator, classes, scale)
+
+        def answer_of(rows: pd.DataFrame) -> np.ndarray:
+            """A database gives each of an answer's labels a row."""
+            if repeats == "keep":
+                return np.arange(len(rows))
+            ids = [ids_in(rows, names).array for names in (item, annotator)]
+            return pd.MultiIndex.from_arrays(ids).factorize()[0]
+
+        given = {"separator": separator, "classes": classes, "scale": scale}
+        asked, tags = split(frame, label, question, given, answer_of)
         if is_column:
             levels = [ids_in(frame, item), *(frame[name] for name in columns["question"])]
             index = pd.MultiIndex.from_arrays(levels, names=["item", "question"][: len(levels)])
@@ -73,10 +84,10 @@ class AnnotationsByQuestion(Annotations):
             with naming(name):
                 rows = rows.drop(columns=columns["gold"])
                 described: Any = item, annotator, label, golds.get(name), *declared, items, everyone
-                parts[name] = Annotations(rows, *described, *rest, **keywords)
+                parts[name] = Annotations(rows, *described, repeats=repeats, **keywords)
         if not parts:
             raise ValueError(Message("Every label is empty. Check {label=}."))
-        self._hold(_with_all_classes(_of_one_kind(parts)), tags, dict(dropped))
+        self._hold(_without_booleans(_with_all_classes(_of_one_kind(parts))), tags, dict(dropped))
 
     def _hold(self, parts: ByQuestion[Annotations], tags: ByQuestion[Tags], left_out: Any) -> None:
         self._parts, self.tags, self._left_out = parts, tags, left_out
@@ -149,16 +160,37 @@ class AnnotationsByQuestion(Annotations):
         """Each question's part of a user's true values. A question may have none."""
         return {} if truth is None else split_truth(truth, keyword, self._parts, self.tags)
 
+    def split_known(self, known: Any) -> ByQuestion[Any]:
+        """The same for `known`. An expert may also have answered what the crowd was not asked."""
+        given, unasked = self.split(known, "known"), 0
+        for name, truth in given.items():
+            truth = truth if isinstance(truth, pd.Series) else pd.Series(truth, dtype=object)
+            spare = truth.index.isin(self._items.difference(self._parts[name].items, sort=False))
+            given[name], unasked = truth[~spare], unasked + truth[spare].count()
+        if unasked:
+            warn(
+                Message(
+                    "{known=} has {:,} values for questions that their items were not asked, and "
+                    "they are not used. To use them, list those items in {items=}.",
+                    unasked,
+                ),
+                DataWarning,
+            )
+        return given
+
     def split_predictions(self, predictions: Any) -> ByQuestion[Any]:
         """The same for `predictions=`. For a yes/no question, a number is the chance of yes."""
         found = taken_apart(predictions, "predictions", self.questions)
-        listed = {name for tags in self.tags.values() for name in tags.questions}
         for name, part in found.items():
+            classes = self._parts[name].classes
+            if classes is None or isinstance(part, Mapping):
+                continue
             if isinstance(part, pd.DataFrame):
                 # Columns that are empty here hold the other questions' classes.
-                found[name] = part.loc[:, (part.notna() & (part != 0)).any()]
-            elif name in listed and pd.api.types.is_numeric_dtype(part):
-                found[name] = pd.DataFrame(dict(zip(NO_YES, (1 - part, part), strict=True)))
+                is_own = match_classes(part.columns, classes) >= 0
+                found[name] = part.loc[:, is_own | (part.fillna(0) != 0).any()]
+            elif part.dtype.kind == "f" and as_no_or_yes(pd.Series(classes)).tolist() == [*NO_YES]:
+                found[name] = pd.DataFrame(dict(zip(classes, (1 - part, part), strict=True)))
         return found
 
     @property
@@ -240,7 +272,32 @@ class AnnotationsByQuestion(Annotations):
         return self if kind == self.kind else self._each(lambda _, part: part.as_kind(kind))
 
     def in_terms_of(self, other: Annotations) -> Self:
-        return self._each(lambda name, part: part.in_terms_of(other.question(name)))
+        parts, fitted = self.parts, getattr(other, "tags", {})
+        for name, tags in fitted.items():
+            if name in parts:
+                raise ValueError(
+                    Message(
+                        "The fit's question {!r} lists labels. Say so of these too, with {}.",
+                        name,
+                        Keyword("separator", {name: tags.separator}),
+                    )
+                )
+            if name in self.tags:
+                parts |= self._unlisted(self.tags[name], tags)
+        if other.questions is None or (match_classes(parts, other.questions) < 0).any():
+            raise ValueError(
+                f"The fit's questions ({some(other.parts, 10)}) lack some of these "
+                f"({some(parts, 10)}). Leave those out, or fit again with them."
+            )
+        return self.with_parts(parts)._each(lambda name, at: at.in_terms_of(other.question(name)))
+
+    def _unlisted(self, own: Tags, fitted: Tags) -> ByQuestion[Annotations]:
+        """A label that no answer here lists has a no from everyone."""
+        like = self._parts[own.questions[0]]
+        denied = like._with(replace(like.problem(), label=0 * like.problem().label))
+        denied._gold = None
+        lacking = match_classes(fitted.labels, as_index(own.labels, "classes")) < 0
+        return dict.fromkeys(compress(fitted.questions, lacking), denied)
 
     def with_classes(self, classes: Iterable[Any]) -> Self:
         listed = as_index(classes, "classes")
@@ -252,7 +309,7 @@ class AnnotationsByQuestion(Annotations):
                 part.require_order()
 
     def with_known(self, known: Truth | None) -> tuple[Self, pd.Series | None]:
-        given, parts, truths = self.split(known, "known"), {}, {}
+        given, parts, truths = self.split_known(known), {}, {}
         for name, part in self._parts.items():
             with naming(name):
                 parts[name], truths[name] = part.with_known(given.get(name))
@@ -317,6 +374,18 @@ def _with_all_classes(parts: ByQuestion[Annotations]) -> ByQuestion[Annotations]
             if (classes := next(fitting, None)) is not None:
                 parts[name] = part.with_classes(classes)
     return parts
+
+
+def _without_booleans(parts: ByQuestion[Annotations]) -> ByQuestion[Annotations]:
+    """To pandas True is 1, so beside other classes that are numbers it is spelled out."""
+    kinds = {name: at.classes.inferred_type for name, at in parts.items() if at.classes is not None}
+    if set(kinds.values()) <= {"boolean", "string"}:
+        return parts
+    return parts | {
+        name: parts[name].with_classes(map(str, parts[name].problem().classes))
+        for name, kind in kinds.items()
+        if kind == "boolean"
+    }
 
 
 Annotations.by_question = AnnotationsByQuestion

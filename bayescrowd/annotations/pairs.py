@@ -51,8 +51,10 @@ def taken_apart(table: Any, keyword: str, questions: pd.Index) -> ByQuestion[Any
         )
     if isinstance(table, Mapping) and not any(map(_is_table, table.values())):
         table = pd.Series(dict(table), dtype=object)
-    if isinstance(table, Mapping) or table.index.nlevels == 1:
-        found = dict(table.items())
+    if isinstance(table, Mapping):
+        found = dict(table)
+    elif table.index.nlevels == 1 or _has_a_column_each(table, questions):
+        found = dict(table.set_axis(flat_index(table.index)).items())
     else:
         found = _by_level(table, questions)
     at = match_classes(found, questions)
@@ -69,6 +71,11 @@ def taken_apart(table: Any, keyword: str, questions: pd.Index) -> ByQuestion[Any
     for name, part in zip(questions[at].tolist(), found.values(), strict=True):
         parts.setdefault(name, []).append(part)
     return {name: each[0] if len(each) == 1 else pd.concat(each) for name, each in parts.items()}
+
+
+def _has_a_column_each(table: Any, questions: pd.Index) -> bool:
+    is_frame = isinstance(table, pd.DataFrame) and "question" not in table.index.names
+    return is_frame and bool((match_classes(table.columns, questions) >= 0).all())
 
 
 def _by_level(table: Any, questions: pd.Index) -> ByQuestion[Any]:

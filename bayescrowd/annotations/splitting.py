@@ -1,13 +1,13 @@
 """Split a long table into the labels of each of its questions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations.pairs import ByQuestion, is_by_pair, question_index, taken_apart
-from bayescrowd.annotations.tags import NO_YES, Tags, as_no_or_yes, lists_several
+from bayescrowd.annotations.tags import NO_YES, Tags, as_no_or_yes, listing_mark
 from bayescrowd.core import spellings
 from bayescrowd.core.ids import distinct
 from bayescrowd.core.memory import require_memory
@@ -25,24 +25,36 @@ class Asked(NamedTuple):
 
 
 def split(
-    frame: pd.DataFrame, label: Any, question: Any, separator: str | None, classes: Any, scale: Any
+    frame: pd.DataFrame,
+    label: Any,
+    question: Any,
+    declared: Mapping[str, Any],
+    answer_of: Callable[[pd.DataFrame], np.ndarray],
 ) -> tuple[ByQuestion[Asked], ByQuestion[Tags]]:
-    """Also gives the tags of each question whose answers list labels. A lone one is under None."""
-    if separator is not None and not (isinstance(separator, str) and separator):
-        raise ValueError(Message("{separator=} takes text such as '|', not {!r}.", separator))
-    if separator is not None and question is None and scale is not None:
+    """Also gives the tags of each question whose answers list labels. A lone one is under None.
+
+    `declared` has `separator`, `classes` and `scale`. `answer_of` gives one code to the rows that
+    together list one answer's labels.
+    """
+    separator = declared["separator"]
+    for mark in separator.values() if isinstance(separator, Mapping) else [separator]:
+        if mark is not None and not (isinstance(mark, str) and mark):
+            raise ValueError(Message("{separator=} takes text such as '|', not {!r}.", mark))
+    if separator is not None and question is None and declared["scale"] is not None:
         raise ValueError(Message("Give {separator=} for lists or {scale=} for ratings, not both."))
     groups = {None: frame} if question is None else _groups(frame, question)
-    classes, scale = (_declared(groups, *each) for each in (("classes", classes), ("scale", scale)))
+    _, classes, scale = (
+        _declared(groups, name, declared[name]) for name in ("separator", "classes", "scale")
+    )
     asked, tags = {}, {}
     for name, rows in groups.items():
-        if separator is None or not (name is None or lists_several(rows[label], separator)):
+        if (mark := listing_mark(name, rows[label], separator, scale[name])) is None:
             asked[name] = Asked(rows, classes[name], scale[name])
             continue
-        tags[name] = found = Tags.of(rows[label], separator, classes[name], name)
+        tags[name] = found = Tags.of(rows[label], mark, classes[name], name)
         count = len(rows) * len(found.labels)
         require_memory(200 * count, f"{count:,} yes/no answers", "Merge or drop rare labels.")
-        for each, answers in found.answers(rows[label]).items():
+        for each, answers in found.answers(rows[label], answer_of(rows)).items():
             asked[each] = Asked(rows.copy(deep=False), NO_YES, None)
             asked[each].rows[label] = answers.array
     return asked, tags
@@ -93,11 +105,15 @@ def split_truth(
     truth: Any, keyword: str, questions: ByQuestion[Any], tags: ByQuestion[Tags]
 ) -> ByQuestion[Any]:
     """True values by question. They may list labels as the answers do."""
+    if isinstance(truth, pd.DataFrame) and truth.shape[1] == 1 and "question" in truth.index.names:
+        truth = truth.iloc[:, 0]
     if None in tags and isinstance(truth, pd.Series | Mapping) and not is_by_pair(truth):
         parts = {None: truth}
     else:
         listing = {name: at for name, at in tags.items() if name is not None}
         parts = taken_apart(truth, keyword, question_index(questions | listing))
+    if any(isinstance(part, pd.DataFrame) for part in parts.values()):
+        raise ValueError(f"{keyword}= takes one value an answer. Choose one column of that table.")
     for name in parts.keys() & {each for at in tags.values() for each in at.questions}:
         parts[name] = as_no_or_yes(pd.Series(parts[name], dtype=object))
     for name in tags.keys() & parts.keys():

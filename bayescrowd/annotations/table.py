@@ -54,7 +54,8 @@ class Annotations:
     separator
         Each answer is a list of labels, or text that joins them with this, such as ``"cat|dog"``.
         Every label becomes a yes/no question, and an empty answer is a no to all of them. With
-        `question`, this applies to the questions where some answer has several labels.
+        `question`, this applies to the questions where some answer has several labels, or to those
+        that a dict by question names.
     covariates
         Further columns of `frame` that describe each annotation, such as the seconds spent.
     item_data, annotator_data
@@ -93,7 +94,7 @@ class Annotations:
         repeats: Literal["distinct", "keep"] = "distinct",
         *,
         question: Hashable | None = None,
-        separator: str | None = None,
+        separator: str | Mapping[Any, str] | None = None,
         covariates: Hashable | Iterable[Hashable] | None = None,
         item_data: pd.DataFrame | None = None,
         annotator_data: pd.DataFrame | None = None,

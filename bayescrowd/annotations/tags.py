@@ -1,6 +1,6 @@
 """Answers that list several labels, as one yes/no question for each label."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,8 +36,9 @@ class Tags:
         names = labels if question is None else [f"{question}: {each}" for each in labels]
         return cls(separator, labels, names)
 
-    def answers(self, cells: pd.Series) -> dict[Any, pd.Series]:
-        """For each label's question, whether each cell lists it."""
+    def answers(self, cells: pd.Series, together: np.ndarray | None = None) -> dict[Any, pd.Series]:
+        """For each label's question, whether each cell lists it, or one with the same code does."""
+        together = np.arange(len(cells)) if together is None else together
         listed = _listed(cells, self.separator).explode()
         codes, values = distinct(listed)
         found = match_classes(values.tolist(), pd.Index(self.labels, tupleize_cols=False))
@@ -49,9 +50,9 @@ class Tags:
                 )
             )
         marks = np.zeros((len(self.labels), len(cells)), np.int8)
-        marks[found[codes[codes >= 0]], listed.index[codes >= 0]] = 1
+        marks[found[codes[codes >= 0]], together[listed.index[codes >= 0]]] = 1
         return {
-            name: pd.Series(pd.Categorical.from_codes(row, NO_YES), cells.index)
+            name: pd.Series(pd.Categorical.from_codes(row[together], NO_YES), cells.index)
             for name, row in zip(self.questions, marks, strict=True)
         }
 
@@ -59,12 +60,20 @@ class Tags:
 def as_no_or_yes(truth: pd.Series) -> pd.Series:
     """True values may also be written as 0 and 1, or as false and true."""
     words = dict(zip((0, 1, "false", "true"), 2 * NO_YES, strict=True))
-    return truth.map(lambda value: words.get(meaning(value), value))
+    return truth.map(
+        lambda value: words.get(said := meaning(value), said if said in NO_YES else value)
+    )
 
 
-def lists_several(answers: pd.Series, separator: str) -> bool:
-    """Whether any answer has more than one label."""
-    return bool((_listed(answers, separator).map(len) > 1).any())
+def listing_mark(question: Any, answers: pd.Series, separator: Any, scale: Any) -> str | None:
+    """What joins the labels in a question's answers, or None if each answer is one label."""
+    if isinstance(separator, Mapping):
+        return separator.get(question)
+    if separator is None or scale is not None:
+        return None
+    return (
+        separator if question is None or (_listed(answers, separator).map(len) > 1).any() else None
+    )
 
 
 def _listed(cells: pd.Series, separator: str) -> pd.Series:
@@ -72,6 +81,8 @@ def _listed(cells: pd.Series, separator: str) -> pd.Series:
 
     def split(cell: Any) -> list[Any]:
         if isinstance(cell, str):
+            if cell.startswith(("['", '["')) and cell.endswith("]"):
+                raise ValueError(f"{cell[:60]} is a list written as text. Read it with bc.read.")
             return [label for part in cell.split(separator) if (label := part.strip())]
         return list(cell) if pd.api.types.is_list_like(cell) else [cell]
 

@@ -135,10 +135,12 @@ class Reading:
         from bayescrowd.annotations.cells import text_column
         from bayescrowd.io.ids import matched
         from bayescrowd.io.notation import Notation
+        from bayescrowd.io.typed import as_lists
 
         rows = rows[rows["gold"] != ""].drop_duplicates()
-        values = rows["gold"]
-        if asked is not None:
+        if asked is None:
+            values = as_lists(rows["gold"])
+        else:
             is_named = asked.classes is not None and asked.classes.dtype.kind not in "iuf"
             notation = Notation(
                 classes=text_column(asked.classes).tolist() if is_named else None,
@@ -146,5 +148,5 @@ class Reading:
                 decimal=self.decimal,
                 missing=listed(self.missing),
             )
-            values = notation.gold(values, asked.frame["label"])
+            values = notation.gold(rows["gold"], asked.frame["label"])
         return values.set_axis(matched(rows["item"], data.items))

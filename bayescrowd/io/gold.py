@@ -9,6 +9,7 @@ from bayescrowd.io.formats import open_table
 from bayescrowd.io.names import named_for
 from bayescrowd.io.questions import by_question
 from bayescrowd.io.request import Request
+from bayescrowd.io.shapes.options import is_marks
 from bayescrowd.io.table import UNNAMED, Table
 
 
@@ -44,7 +45,8 @@ def read_gold_by_question(path: Path, request: Request) -> dict[object, pd.DataF
         return {name: _by_item(rows, request) for name, rows in groups}
     keys = _item_columns(table, request)
     others = [name for name in table.columns if name not in keys]
-    if request.separator and (len(others) == 1 or named_for("gold", others)):
+    is_list = len(others) == 1 and not is_marks(table[others[0]], ["yes"])
+    if request.separator and (is_list or named_for("gold", others) or named_for("label", others)):
         return {None: _by_item(table, request)}
     return {name: pd.DataFrame({"item": table.ids(keys), "gold": table[name]}) for name in others}
 

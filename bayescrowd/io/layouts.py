@@ -37,7 +37,7 @@ def answers_in(tables: list[Table], request: Request) -> Answers:
         else:
             part = read_long(table, own, people.get(table.source))
         parts[table.source] = replace(part, left_out=left_out | part.left_out)
-    return next(iter(parts.values())) if len(parts) == 1 else _joined(parts)
+    return next(iter(parts.values())) if len(parts) == 1 else joined_answers(parts)
 
 
 def _asked_of(table: Table, tables: list[Table], request: Request) -> Request:
@@ -54,7 +54,8 @@ def _asked_of(table: Table, tables: list[Table], request: Request) -> Request:
     return replace(request.naming(absent), gold=gold, layout=None)
 
 
-def _joined(parts: dict[str, Answers]) -> Answers:
+def joined_answers(parts: dict[str, Answers]) -> Answers:
+    """Those of several sources as one."""
     frames = [
         part.frame if part.frame.index.nlevels > 1 else pd.concat({source: part.frame})
         for source, part in parts.items()

@@ -117,6 +117,14 @@ def is_file_a_person(tables: Sequence[tuple[Table, Request]]) -> bool:
         if candidates(table, request, "annotator") or not candidates(table, request, "label"):
             return False
     for table, request in tables:
+        if len(request.label or ()) > 1:
+            raise table.error(
+                Message(
+                    "If the listed columns are annotators, give them as {annotator=[...]}. If they "
+                    "are questions, and each file is one person's, add {}.",
+                    Keyword("annotator", FILE),
+                )
+            )
         if others := spare_columns(table, request, long_columns(table, request, by_file=True)):
             raise table.error(
                 Message(

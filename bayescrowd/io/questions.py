@@ -10,17 +10,36 @@ import pandas as pd
 from bayescrowd.annotations.splitting import questions_in
 from bayescrowd.errors import Message
 from bayescrowd.io.ids import as_integers
-from bayescrowd.io.layouts import answers_in
+from bayescrowd.io.layouts import answers_in, joined_answers
 from bayescrowd.io.long import candidates
 from bayescrowd.io.names import bare, is_name_for
 from bayescrowd.io.platforms import platform_of
 from bayescrowd.io.request import FILE, Answers, Request, SeveralQuestionsError
 from bayescrowd.io.table import Table
 
+_OF_A_REQUEST = ("item", "annotator", "score", "annotator_score", "question")
+
 
 def answers_by_question(tables: list[Table], request: Request) -> dict[object, Answers]:
     """Those of a single question are under None."""
+    if request.separator:
+        tables = [filled for each in tables if len((filled := _filled_in(each)).frame)] or tables
     request = _with_list_column(tables[0], request)
+    ours = [table for table in tables if table.has("item", "annotator", "question", "label")]
+    others = [table for table in tables if all(table is not each for each in ours)]
+    if not (ours and others):
+        return _read(tables, request)
+    if None in (parts := _read(others, request)):
+        return _read(tables, request)
+    # Further answers, in the form that we write, join files of any other layout.
+    more = _read(ours, Request(question="question", repeats=request.repeats))
+    for name, answers in more.items():
+        own = {"first": parts[name]} if name in parts else {}
+        parts[name] = joined_answers(own | {"more": answers})
+    return parts
+
+
+def _read(tables: list[Table], request: Request) -> dict[object, Answers]:
     if request.question is not None:
         groups: dict[object, list[Table]] = {}
         for name, rows in (each for table in tables for each in by_question(table, request)):
@@ -37,6 +56,9 @@ def answers_by_question(tables: list[Table], request: Request) -> dict[object, A
                 "column of items, and one for each question."
             )
         )
+    for table in tables:
+        if table.has("item", "annotator", "label") and not table.has(*columns.values()):
+            raise table.error("It does not say which question a label answers. Add 'question'.")
     # A platform keeps each question's own gold beside it.
     gold = request.gold if all(map(platform_of, tables)) else []
     return {
@@ -45,15 +67,23 @@ def answers_by_question(tables: list[Table], request: Request) -> dict[object, A
     }
 
 
+def _filled_in(table: Table) -> Table:
+    """In a list from `suggest`, an empty row is still to do, and not a no to every label."""
+    if not table.has(*_OF_A_REQUEST[:-1]):
+        return table
+    answers = table.frame.drop(
+        columns=[table.find(name) for name in _OF_A_REQUEST], errors="ignore"
+    )
+    return replace(table, frame=table.frame[(answers != "").any(axis=1)])
+
+
 def by_question(table: Table, request: Request) -> Iterator[tuple[object, Table]]:
     """The rows of each question, without the column that names it."""
     assert request.question is not None
     if request.question == FILE and not table.has(FILE):
         yield PurePath(table.source).stem, table
         return
-    # What we write names the column "question", whatever the first files called it.
-    is_ours = table.has("item", "question") and not table.like(request.question)
-    (column,) = table.named("question", ["question" if is_ours else request.question])
+    (column,) = table.named("question", [request.question])
     text = table[column]
     # Files joined end to end repeat their header, and a note under a table fills one cell.
     kept = (text != column) & ((text != "") | ((table.frame != "").sum(axis=1) > 1))

@@ -22,23 +22,14 @@ from bayescrowd.io.formats import SUFFIXES, open_table
 from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
 from bayescrowd.io.formats.non_tables import naming_non_tables
 from bayescrowd.io.gold import read_gold, read_gold_by_question
-from bayescrowd.io.guesses import check_long
 from bayescrowd.io.ids import ids_like, matched, refuse_rounded, typed_ids
-from bayescrowd.io.long import (
-    covariate_cells,
-    long_columns,
-    spare_columns,
-)
 from bayescrowd.io.notation import Notation
+from bayescrowd.io.own_types import own_columns, own_covariates, own_types_of, typed_covariate
 from bayescrowd.io.platforms import platform_of
 from bayescrowd.io.questions import answers_by_question, end_to_end
 from bayescrowd.io.request import COVARIATE, Answers, Request
-from bayescrowd.io.shapes import unfolded
-from bayescrowd.io.side_columns import typed_column
 from bayescrowd.io.side_tables import as_side_file, side_table
-from bayescrowd.io.table import Table
 from bayescrowd.io.typed import Declared
-from bayescrowd.io.wide import is_wide
 
 type File = str | os.PathLike[str]
 type Columns = Hashable | Sequence[Hashable] | None
@@ -57,7 +48,7 @@ def read(
     repeats: Literal["distinct", "keep"] = "distinct",
     *,
     question: Hashable | None = None,
-    separator: str | None = None,
+    separator: str | Mapping[Any, str] | None = None,
     covariates: Columns = None,
     item_data: File | pd.DataFrame | None = None,
     annotator_data: File | pd.DataFrame | None = None,
@@ -136,7 +127,7 @@ def read(
         label=_names(label),
         gold=None if gold is None else _names(gold) if is_gold_column and not gold_file else [],
         question=None if question is None else cell_text(question),
-        separator=separator,
+        separator=next(iter(separator.values())) if isinstance(separator, Mapping) else separator,
         covariates=list(names),
         repeats=repeats,
         layout=layout,
@@ -155,7 +146,7 @@ def read(
         "covariates": list(names.values()),
     }
     truth: Any = gold if gold is not False and not is_gold_column else None
-    if request.item and len(request.item) > 1 and question is None:
+    if request.item and len(request.item) > 1 and question is None and len(request.label or ()) < 2:
         truth = by_joined_id(truth, request.item)
 
     def build(frame: pd.DataFrame, **keywords: Any) -> Annotations:
@@ -177,14 +168,14 @@ def read(
         frame = with_index_as_columns(path) if request.item != [] else path
         frame = frame.set_axis(flat_index(frame.index))
         tables = [replace(read_frame("The frame", frame), has_own_index=True)]
-        own = _own_covariates(frame, tables[0], request)
+        own = own_covariates(frame, tables[0], request)
         is_plain = not (gold_file or missing or decimal or platform_of(tables[0]))
-        if is_plain and (columns := _own_columns(frame, tables[0], request)):
+        if is_plain and (columns := own_columns(frame, tables[0], request)):
             # A long frame's values have their types already.
             frame = frame.copy(deep=False)
             for name, values in own.items():
                 text = text_column(values).set_axis(frame.index)
-                frame[names[name]] = _covariate(name, text, values, Notation()).array
+                frame[names[name]] = typed_covariate(name, text, values, Notation()).array
             return build(frame, items=items, annotators=annotators, **{"gold": truth} | columns)
     else:
         files = _files(path, [gold_file, *side_files])
@@ -193,6 +184,11 @@ def read(
 
     with naming_non_tables(files):
         parts = answers_by_question(tables, request)
+    own_types: dict[str, pd.Index] = {}
+    if isinstance(path, pd.DataFrame) and (None not in parts or separator):
+        own_types, ordered = own_types_of(frame, tables[0], request, list(parts))
+        if classes is None and scale is None and ordered:
+            classes = passed_on["classes"] = ordered
     commas = any(table.decimal_commas for table in tables)
     notation = Notation(decimal=decimal, decimal_commas=commas)
     declared = Declared(classes, scale, separator, _names(missing), notation)
@@ -207,14 +203,20 @@ def read(
     if (own_ids := frame.index if answers.is_by_index else None) is None:
         unlabelled = answers.unlabelled["item"].tolist()
         item_ids, items = typed_ids(rows["item"], items, "items", unlabelled)
+        if (own_ids := own_types.get("item")) is not None:
+            item_ids = pd.Series(matched(rows["item"], own_ids), rows.index)
+            items = None if items is None else matched(map(str, items), own_ids)
     else:
         item_ids = pd.Series(matched(rows["item"], own_ids), rows.index)
         items = [*own_ids, *(() if items is None else as_index(items, "items"))]
     people, annotators = typed_ids(rows["annotator"], annotators, "annotators")
+    if "annotator" in own_types:
+        people = pd.Series(matched(rows["annotator"], own_types["annotator"]), rows.index)
+        annotators = annotators and matched(map(str, annotators), own_types["annotator"])
     cells = {"item": item_ids, "annotator": people, "label": labels}
     cells |= {} if None in parts else {"question": rows["question"]}
     cells |= {
-        names[name]: _covariate(name, rows[COVARIATE + name], own.get(name), notation)
+        names[name]: typed_covariate(name, rows[COVARIATE + name], own.get(name), notation)
         for name in names
     }
 
@@ -224,6 +226,8 @@ def read(
         return values.set_axis(index)
 
     is_one = None in parts and separator is None
+    if is_one and isinstance(truth, pd.DataFrame):
+        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
     if golds:
         truth = {}
         for asked, found in golds.items():
@@ -267,8 +271,6 @@ def _names(given: Any) -> list[str] | None:
 
 def _as_gold_file(gold: Any) -> Path | None:
     """Text names a file if it ends as one does, or has a suffix and is one. Else it is a column."""
-    if isinstance(gold, pd.DataFrame):
-        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
     if not isinstance(gold, str):
         return Path(gold).expanduser() if isinstance(gold, os.PathLike) else None
     is_there = Path(gold).suffix and Path(gold).expanduser().is_file()
@@ -307,38 +309,6 @@ def _in_folder(folder: Path, others: list[Path | None]) -> list[Path]:
         and not file.name.startswith((".", "~$"))
         and file.resolve() not in [other.resolve() for other in others if other]
     ]
-
-
-def _own_columns(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, Any] | None:
-    """A long frame's own names for its columns, if each role has just one."""
-    if request.question is not None or request.separator is not None:
-        return None
-    if len(request.label or ()) > 1:
-        return None
-    if unfolded(table, request)[0] is not table or is_wide(table, request):
-        return None
-    found = long_columns(table, request)
-    if any(len(names) > 1 for names in found.values()):
-        return None
-    covariate_cells(table, request, found)
-    check_long(table, request, found, spare_columns(table, request, found))
-    own = {cell_text(name): name for name in frame.columns}
-    return {role: own.get(names[0]) for role, names in found.items() if names}
-
-
-def _own_covariates(frame: pd.DataFrame, table: Table, request: Request) -> dict[str, pd.Series]:
-    """The covariates as a frame has them."""
-    columns = {cell_text(name): column for name, column in frame.items()}
-    found = {name: table.like(name) or "" for name in request.covariates}
-    return {name: columns[at].infer_objects() for name, at in found.items() if at and at in columns}
-
-
-def _covariate(name: str, text: pd.Series, own: pd.Series | None, notation: Notation) -> pd.Series:
-    """Type a covariate's text. One that had a type in the user's frame gets that back."""
-    if own is None or own.dtype == object or isinstance(own.dtype, pd.StringDtype):
-        return typed_column(name, text, notation)
-    by_text = own.set_axis(text_column(own))
-    return by_text[~by_text.index.duplicated()].reindex(text.array).set_axis(text.index)
 
 
 def _gold_rows(

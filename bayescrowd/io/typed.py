@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bayescrowd.annotations.cells import cell_text
-from bayescrowd.annotations.tags import lists_several
+from bayescrowd.annotations.tags import listing_mark
 from bayescrowd.io.notation import Notation
 from bayescrowd.io.request import Answers
 from bayescrowd.io.shapes.json_cells import parsed
@@ -19,7 +19,7 @@ class Declared:
 
     classes: Any
     scale: Any
-    separator: str | None
+    separator: Any
     missing: list[str] | None
     notation: Notation
 
@@ -29,11 +29,11 @@ class Declared:
         classes, scale = (_own(each, question) for each in (self.classes, self.scale))
         names = None if classes is None else [cell_text(name) for name in classes]
         missing = _missing(self.missing, answers, names)
-        if self.separator:
-            lists = _as_lists(text)
-            if question is None or lists_several(lists, self.separator):
-                is_row = (text != "") | (answers.frame["annotator"] != "")
-                return Typed(lists, is_row & ~text.isin(missing or ()), None)
+        if self.separator and listing_mark(
+            question, lists := as_lists(text), self.separator, scale
+        ):
+            is_row = (text != "") | (answers.frame["annotator"] != "")
+            return Typed(lists, is_row & ~text.isin(missing or ()), None)
         notation = replace(
             self.notation,
             classes=names,
@@ -56,7 +56,7 @@ class Typed:
     def gold(self, text: pd.Series) -> pd.Series:
         """Gold follows the labels."""
         if self.notation is None:
-            return _as_lists(text)
+            return as_lists(text)
         return self.notation.gold(text, self.labels[self.given.to_numpy()])
 
 
@@ -64,7 +64,7 @@ def _own(declared: Any, question: Any) -> Any:
     return declared.get(question) if isinstance(declared, Mapping) else declared
 
 
-def _as_lists(text: pd.Series) -> pd.Series:
+def as_lists(text: pd.Series) -> pd.Series:
     """JSON lists become lists of text. Other cells stay as they are."""
     lists = {cell: found for cell in text.unique() if isinstance(found := parsed(cell), list)}
     cells = [list(map(cell_text, lists[cell])) if cell in lists else cell for cell in text.tolist()]

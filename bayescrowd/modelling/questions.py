@@ -40,7 +40,7 @@ def links_each_question[F: Callable[..., Any]](calibrate: F) -> F:
         if not isinstance(fit, FitByQuestion):
             return calibrate(fit, *arguments, **keywords)
         bound = signature(calibrate).bind(fit, *arguments, **keywords)
-        known = fit.data.split(bound.arguments.get("known"), "known")
+        known = fit.data.split_known(bound.arguments.get("known"))
         predictions = {name: part.predictions for name, part in fit.parts.items()}
         if (given := bound.arguments.get("predictions")) is not None:
             predictions = fit.data.split_predictions(given)

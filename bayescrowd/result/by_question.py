@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
@@ -18,6 +18,8 @@ from bayescrowd.result.fit import Fit
 
 if TYPE_CHECKING:
     import xarray as xr
+
+_POWERS_OF_THE_UNIT = {"bias": 1, "precision": -2}
 
 
 class TablesByQuestion:
@@ -122,12 +124,34 @@ class FitByQuestion(TablesByQuestion, Fit):
 
     @property
     def annotators(self) -> pd.DataFrame:
-        return over_questions([fit.annotators for fit in self.source.values()])
+        return self.over_questions({name: fit.annotators for name, fit in self.source.items()})
 
-    def cut(
-        self, edges: float | Sequence[float], labels: Sequence[Any] | None = None
-    ) -> pd.DataFrame:
-        return self.data.by_pair({name: fit.cut(edges, labels) for name, fit in self.parts.items()})
+    @property
+    def units(self) -> pd.Series:
+        """Each question's scale over their mean one, which for categories is 1."""
+        units = [getattr(fit.crowd.belief, "unit", 1.0) + 1e-100 for fit in self.source.values()]
+        return pd.Series(np.divide(units, np.mean(units)), self.questions)
+
+    def over_questions(self, tables: ByQuestion[pd.DataFrame]) -> pd.DataFrame:
+        """One row an annotator: their `count` in all, and the rest averaged over their labels."""
+        rows = pd.concat([table.reindex(self.data.annotators) for table in tables.values()])
+        units = self.units.to_numpy().repeat(len(self.data.annotators))
+        counts, rows = rows["count"], rows.select_dtypes(float)
+        for name in _POWERS_OF_THE_UNIT.keys() & rows.columns:
+            rows[name] /= units ** _POWERS_OF_THE_UNIT[name]
+        # The tiny weight gives someone with no label at all the mean of their priors.
+        weights = rows.notna().mul(counts.to_numpy() + 1e-9, axis=0)
+
+        def total(values: Any) -> Any:
+            return values.groupby(level=0, sort=False).sum()
+
+        means = total(rows * weights) / total(weights).replace(0, np.nan)
+        return pd.concat([total(counts), means], axis=1)
+
+    def cut(self, edges: Any, labels: Sequence[Any] | None = None) -> pd.DataFrame:
+        own = edges if isinstance(edges, Mapping) else dict.fromkeys(self.source, edges)
+        cuts = {self.data.spelled(q): self.question(q).cut(at, labels) for q, at in own.items()}
+        return self.data.by_pair(cuts).fillna(0.0)
 
     def draw_truth(self, *arguments: Any, **keywords: Any) -> "xr.DataArray":
         from bayescrowd.result.stacking import along_question
@@ -157,17 +181,3 @@ class FitByQuestion(TablesByQuestion, Fit):
         known = "" if self.known is None else f"; {len(self.known):,} of its answers known"
         sizes = repr(self.data).splitlines()[0] + known
         return [title, sizes, *(f"Warning: {warning}" for warning in self.warnings)]
-
-
-def over_questions(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """One row an annotator: their `count` in all, and the rest averaged over their labels."""
-    rows = pd.concat(tables).select_dtypes(float)
-    counts = pd.concat([table["count"] for table in tables])
-    # The tiny weight gives someone with no label at all the mean of their priors.
-    weights = rows.notna().mul(counts.to_numpy() + 1e-9, axis=0)
-
-    def total(values: Any) -> Any:
-        return values.groupby(level=0, sort=False).sum()
-
-    means = total(rows * weights) / total(weights).replace(0, np.nan)
-    return pd.concat([total(counts), means], axis=1)

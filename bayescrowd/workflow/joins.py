@@ -11,7 +11,6 @@ from bayescrowd.core.finding import Finding
 from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.errors import joined
 from bayescrowd.modelling.pooling import usual_roles
-from bayescrowd.result.by_question import over_questions
 from bayescrowd.result.each_question import about, stacked
 
 
@@ -20,13 +19,14 @@ def item_reports(fit: Any, reports: ByQuestion[pd.DataFrame]) -> pd.DataFrame:
     report = fit.data.by_pair(reports)
     if "disputed" in report:
         report["disputed"] = report["disputed"].eq(True)
-    return report.sort_values("doubt", ascending=False, kind="stable")
+    doubt = report["doubt"].to_numpy() / fit.units.reindex(report.index.get_level_values(1))
+    return report.take(np.argsort(-doubt.to_numpy(), kind="stable"))
 
 
 def annotator_reports(fit: Any, reports: ByQuestion[pd.DataFrame]) -> pd.DataFrame:
     """The evidence for a role adds up over the questions, and the other columns are averaged."""
     tables = [report.reindex(fit.data.annotators) for report in reports.values()]
-    report = over_questions(tables)
+    report = fit.over_questions(reports)
     report["workload"] = report["count"] / max(len(fit.data), 1)
     faults = np.array([table[["spammer", "adversary"]] for table in tables])
     roles = np.dstack([(1 - faults.sum(axis=2)).clip(1e-9), faults])

@@ -38,6 +38,6 @@ def test_lists_of_labels_are_known_as_lists(run):
         {"item": [1, 1, 2, 2], "worker": list("abab"), "tags": ["x;y", "y", "x", ""]}
     )
     rows.to_csv("tags.csv", index=False)
-    pd.DataFrame({"item": [2], "tags": ["x;y"]}).to_csv("known.csv", index=False)
+    pd.DataFrame({"item": [1, 2], "tags": ["[]", "x;y"]}).to_csv("known.csv", index=False)
     run("aggregate tags.csv --separator ';' --known known.csv --map -o out.csv")
-    assert pd.read_csv("out.csv")["label"].tolist()[2:] == ["yes", "yes"]
+    assert pd.read_csv("out.csv")["label"].tolist() == ["no", "no", "yes", "yes"]

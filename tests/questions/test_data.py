@@ -152,3 +152,28 @@ def test_calls_of_one_question_say_how_to_choose_one():
     for call in (bc.replay, lambda data: bc.IBCC().build(data)):
         with pytest.raises(ValueError, match=r"one question.*data.question\(name\)"):
             call(data)
+
+
+def test_a_dict_says_which_questions_list_labels_whatever_the_answers_are():
+    frame = TAGS.assign(q="pets", label=["cat", "dog", "dog", None])
+    data = bc.Annotations(frame, question="q", separator={"pets": "|"})
+    assert data.question("pets: cat").frame["label"].tolist() == ["yes", "no", "no", "no"]
+    with pytest.raises(ValueError, match="a list written as text"):
+        bc.Annotations(TAGS.assign(label="['cat', 'dog']"), separator=",")
+
+
+def test_new_answers_deny_the_fitted_labels_that_they_do_not_list():
+    fit = bc.IBCC().fit(bc.Annotations(TAGS, separator="|"))
+    new = bc.Annotations(TAGS.assign(label="dog"), separator="|")
+    assert bc.predict(fit, new).consensus.loc[2, "label"].to_dict() == {"cat": "no", "dog": "yes"}
+    with pytest.raises(ValueError, match="lack some of these .*'fox'"):
+        bc.predict(fit, bc.Annotations(TAGS.assign(label="fox"), separator="|"))
+
+
+def test_known_tables_may_have_joined_ids_and_answers_that_nobody_was_asked_for():
+    data = bc.Annotations(LONG.assign(page=7), ["item", "page"], question="aspect")
+    known = pd.DataFrame({"mood": ["sad"]}, pd.MultiIndex.from_tuples([(1, 7)]))
+    assert data.with_known(known)[1].to_dict() == {("1 | 7", "mood"): "sad"}
+    data = bc.Annotations(LONG.drop(index=4), question="aspect")
+    with pytest.warns(bc.DataWarning, match="1 values for questions that their items were not"):
+        assert len(data.with_known({(1, "stars"): 4, (1, "mood"): "sad"})[1]) == 1

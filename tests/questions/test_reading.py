@@ -146,3 +146,103 @@ def test_mturk_fields_are_questions_once_they_are_listed():
     with pytest.raises(ValueError, match="or list several there as questions"):
         bc.read(batch)
     assert_reads_as_the_data(batch, label=["mood", "tone"])
+
+
+def text_file(rows, name="labels.csv"):
+    Path(name).write_text(rows.replace(" / ", "\n") + "\n")
+    return name
+
+
+def answers(data, question):
+    return data.question(question).frame["label"].tolist()
+
+
+def test_a_sheet_for_each_person_has_one_row_an_item():
+    sheets = [written(rows, f"{who}.csv") for who, rows in COLUMNS.groupby("annotator")]
+    assert_reads_as_the_data(sheets, label=["mood", "tone"])
+    for who, rows in COLUMNS.groupby("annotator"):
+        written(rows.drop(columns="annotator"), f"{who}.csv")
+    with pytest.raises(ValueError, match="annotator='file'"):
+        bc.read(sheets, label=["mood", "tone"])
+    assert_reads_as_the_data(sheets, label=["mood", "tone"], annotator="file")
+
+
+def test_yes_no_questions_that_different_people_answered_stay_apart():
+    file = text_file("item,annotator,fluent,right / 1,a,1, / 1,b,,1 / 2,a,1, / 2,b,,0 / 3,b,,1")
+    data = bc.read(file, label=["fluent", "right"])
+    assert (answers(data, "fluent"), answers(data, "right")) == ([1, 1], [1, 0, 1])
+
+
+def test_a_row_for_each_label_is_one_answer():
+    file = text_file("item,annotator,label / 1,a,cat / 1,a,dog / 1,b,dog")
+    assert answers(bc.read(file, separator="|"), "cat") == ["yes", "no"]
+
+
+def test_a_filled_in_list_must_name_its_questions_and_then_joins_any_layout():
+    first = written(COLUMNS[:9])
+    with pytest.raises(ValueError, match="does not say which question"):
+        bc.read(
+            [first, text_file("item,annotator,label / 1,b,no", "b.csv")], label=["mood", "tone"]
+        )
+    more = written(LONG[LONG["item"] >= 3], "more.csv")
+    assert_reads_as_the_data([first, more], label=["mood", "tone"])
+
+
+def test_a_request_that_is_still_open_denies_no_label():
+    first = text_file("item,annotator,label / 1,a,x|y")
+    rows = "item,annotator,score,annotator_score,label / 1,b,0.5,1,[] / 1,c,0.5,1,"
+    data = bc.read([first, text_file(rows, "next.csv")], separator="|")
+    assert answers(data, "x") == ["yes", "no"]
+
+
+def test_a_rating_with_a_decimal_comma_is_no_list():
+    file = text_file("item;annotator;score;tags / 1;a;1,5;x,y / 1;b;2,5;x")
+    with pytest.raises(ValueError, match="'score' are ratings"):
+        bc.read(file, label=["score", "tags"], separator=",", scale={"score": (1, 5)})
+
+
+def test_a_frame_keeps_its_ids_and_the_order_of_its_classes():
+    grade = pd.Categorical(["low", "high", "low", "low"], ["low", "high"], ordered=True)
+    rows = pd.DataFrame({"item": "1", "annotator": list("1212"), "q": list("aabb"), "label": grade})
+    wide = rows[:2].assign(other=grade[2:]).drop(columns="q")
+    for data in (bc.read(rows, question="q"), bc.read(wide, label=["label", "other"])):
+        assert (data.items.tolist(), data.annotators.tolist()) == (["1"], ["1", "2"])
+        assert data.classes.tolist() == ["low", "high"]
+
+
+def test_true_is_not_one_star():
+    file = text_file("item,annotator,ok,stars / 1,a,True,0 / 1,b,False,2 / 2,a,True,1")
+    data = bc.read(file, label=["ok", "stars"], gold=pd.DataFrame({"ok": [True]}, [1]))
+    assert bc.MajorityVote().fit(data).probabilities.loc[(2, "ok"), "True"] == 1
+    assert data.gold.tolist() == ["True"]
+
+
+def test_a_zooniverse_task_that_was_not_shown_denies_no_label():
+    def cell(**tasks):
+        return json.dumps([{"task": name, "value": value} for name, value in tasks.items()])
+
+    cells = [
+        cell(T0="Yes", T1=["cat", "dog"]),
+        cell(T0="Yes", T1=[]),
+        cell(T0="No"),
+        cell(T1=["x"]),
+    ]
+    rows = {"user_name": list("abcd"), "workflow_id": [7, 7, 7, 8], "annotations": cells}
+    file = written(pd.DataFrame(rows).assign(subject_ids=1))
+    assert answers(bc.read(file, label="7.T1", separator="|"), "cat") == ["yes", "no"]
+
+
+def test_several_paths_of_a_taxonomy_and_several_boxes_of_crowdflower():
+    paths = [["pet", "cat"], ["pet", "dog"]]
+    export = label_studio(lambda row: {"kind": {"taxonomy": paths[: 1 + row.Index % 2]}})
+    assert set(answers(bc.read(export, separator="|"), "kind: pet > cat")) == {"yes"}
+    rows = {"_unit_id": 1, "_worker_id": [1, 2], "topics": ["a\nb", "a"], "topics_gold": "a\nb"}
+    for mark in "|\n":
+        data = bc.read(written(pd.DataFrame(rows)), separator=mark)
+        assert (answers(data, "a"), data.gold.tolist()) == (["yes", "yes"], ["yes", "yes"])
+
+
+def test_a_file_of_gold_for_one_label():
+    gold = text_file("item,cat / 1,0", "truth.csv")
+    data = bc.read(text_file("item,annotator,label / 1,a,cat|dog"), separator="|", gold=gold)
+    assert data.gold.to_dict() == {(1, "cat"): "no"}

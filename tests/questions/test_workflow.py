@@ -204,3 +204,22 @@ def test_a_warning_names_its_questions_and_is_given_once():
         bc.IBCC().fit(bc.Annotations(rows, question="question"))
     assert len(caught) == 1
     assert str(caught[0].message).startswith("In 2 questions, 'clear', 'true': Every label is")
+
+
+def test_a_larger_scale_does_not_take_over_the_reports():
+    data = ratings()
+    rows = data.frame
+    rows.loc[rows["question"] == "kind", "label"] *= 100
+    first, second = (
+        bc.RatingFactors().fit(each) for each in (data, bc.Annotations(rows, question="question"))
+    )
+    assert first.annotators["bias"].corr(second.annotators["bias"]) > 0.99
+    assert set(bc.item_report(second).head(30).index.unique("question")) != {"kind"}
+    assert second.cut({"kind": 50, "true": 0.5}, ["low", "high"]).shape == (120, 2)
+
+
+def test_one_number_is_the_chance_of_yes():
+    data = categories(labels=1)
+    fit = bc.IBCC().fit(data)
+    helped = bc.calibrate(fit, predictions=0.1 + 0.8 * (data.gold == "yes").unstack())
+    np.testing.assert_allclose(helped.predictions["yes"], 0.1 + 0.8 * (data.gold == "yes"))

@@ -21,9 +21,13 @@ def read(table: Table, request: Request) -> Answers:
     ]
     label = question(table, request, questions)
     table, left_out = table.without({"tainted": is_true(table["_tainted"])})
+    # Ticked boxes stand one a line.
+    mark = request.separator or "|"
     gold = table[f"{label}_gold"]
+    if request.separator and table[label].str.contains("[\r\n]").any():
+        gold = gold.str.replace("[\r\n]+", mark, regex=True)
     # A test question may accept several answers, one a line. None of them is then the truth.
-    is_open = gold.str.contains("[\r\n]")
+    is_open = gold.str.replace(mark, "").str.contains("[\r\n]")
     if request.gold is None:
         left_out["gold that accepts several answers"] = table["_unit_id"][is_open].nunique()
     frame = answers_frame(
@@ -31,7 +35,7 @@ def read(table: Table, request: Request) -> Answers:
         request,
         item=table["_unit_id"],
         annotator=table["_worker_id"],
-        label=table[label].str.replace("[\r\n]+", "|", regex=True),
+        label=table[label].str.replace("[\r\n]+", mark, regex=True),
         gold=gold.where(~is_open, ""),
     )
     return Answers(frame, left_out)

@@ -9,6 +9,7 @@ import pandas as pd
 from bayescrowd.io.long import covariate_cells, covariate_columns, gold_column, people_of
 from bayescrowd.io.names import is_aside
 from bayescrowd.io.request import FILE, Request, SeveralQuestionsError
+from bayescrowd.io.shapes.json_cells import entries
 from bayescrowd.io.table import Table
 
 _ADDRESS = re.compile(r".+@.+\..+|\d{1,3}(\.\d{1,3}){3}")
@@ -41,8 +42,8 @@ def question(
 
 def _is_closed(column: pd.Series) -> bool:
     """Whether its answers are a few that come up again, unlike free text or regions."""
-    given = column[column != ""]
-    return not is_aside(str(column.name)) and given.nunique() <= min(_MOST_OPTIONS, len(given) / 2)
+    given = [str(answer) for cell in column.tolist() for answer in entries(cell)]
+    return not is_aside(str(column.name)) and len(set(given)) <= min(_MOST_OPTIONS, len(given) / 2)
 
 
 def is_true(column: pd.Series) -> pd.Series:

@@ -159,6 +159,7 @@ def _answer(cell: str) -> str:
     for key in _ANSWER_KEYS:
         if key in value:
             answer = value[key]
-            is_path = key == "taxonomy" and isinstance(answer, list) and len(answer) == 1
-            return " > ".join(map(str, answer[0])) if is_path else cell_text(answer)
+            if key == "taxonomy" and isinstance(answer, list):
+                answer = [" > ".join(map(str, path)) for path in answer]
+            return cell_text(answer)
     return cell

@@ -36,7 +36,7 @@ def read(table: Table, request: Request) -> Answers:
     table, _ = with_choices(table, table.starting("Answer."), named)
     if request.label and len(request.label) > 1:
         listed = [table.find(f"Answer.{n}") or table.like(n) or "" for n in request.label]
-        if "" not in listed and are_options(table, listed, request):
+        if "" not in listed and are_options(table, listed):
             table = table.with_columns({"Answer": choice(table, option_names(listed))}, listed)
             request = replace(request, label=["Answer"])
     request.require_one_label()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bayescrowd.io.long import read_long
 from bayescrowd.io.platforms.export import answers_frame, question
 from bayescrowd.io.request import Answers, Request
-from bayescrowd.io.shapes.json_cells import with_fields
+from bayescrowd.io.shapes.json_cells import entries, with_fields
 from bayescrowd.io.table import Table
 
 
@@ -17,6 +17,7 @@ def matches(table: Table) -> bool:
 def read(table: Table, request: Request) -> Answers:
     """Each volunteer's answer to one task."""
     subject = table.find("subject_ids") or "subject_id"
+    shown = table["annotations"]
     table, tasks = with_fields(table, table.find("annotations") or "annotations")
     if not tasks:
         # The column gold_standard marks an expert's rows, and holds no gold.
@@ -36,6 +37,14 @@ def read(table: Table, request: Request) -> Answers:
     # A survey task keeps its follow-up questions beside the choice.
     tasks = [task for task in tasks if ".answers." not in task and ".filters." not in task]
     label = question(table, request, tasks, suffix=".choice", are_marked=True)
+    if request.separator:
+        # No tick is then an answer, but only from someone who was shown the task.
+        prefixes = workflow + "." if workflow.nunique() > 1 else [""] * len(shown)
+        asked = [
+            any(f"{label}.".startswith(f"{flow}{each.get('task')}.") for each in entries(cell))
+            for cell, flow in zip(shown, prefixes, strict=True)
+        ]
+        table = replace(table, frame=table.frame[asked])
     frame = answers_frame(
         table, request, item=table[subject], annotator=table["user_name"], label=table[label]
     )

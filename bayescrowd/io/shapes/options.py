@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from bayescrowd.annotations.cells import text_column
 from bayescrowd.io.names import bare
 from bayescrowd.io.notation import GAPS
-from bayescrowd.io.request import Request
 from bayescrowd.io.table import Table
 
 _TRUE = ("true", "1", "1.0", "yes", "x", "on", "checked", "selected")
-_FALSE = ("", "false", "0", "0.0", "no", "off", "unchecked", *GAPS)
+_NO = ("false", "0", "0.0", "no", "off", "unchecked")
+_FALSE = ("", *_NO, *GAPS)
 # The question, the mark after it and the option. The first form that fits is taken.
 _FORMS = [
     re.compile(form)
@@ -71,13 +72,15 @@ def is_marks(column: pd.Series, marks: Sequence[str] | None = None) -> bool:
     return used.issubset(_TRUE) or (len(used) == 1 and (marks is None or used.issubset(marks)))
 
 
-def are_options(table: Table, columns: Sequence[str], request: Request) -> bool:
+def are_options(table: Table, columns: Sequence[str]) -> bool:
     """Whether listed columns are one question's options, and not yes/no questions of their own."""
     if not all(is_marks(table[name]) for name in columns):
         return False
-    cells = table.frame[list(columns)]
-    says_no = ((cells != "") & ~_chosen(table, columns).to_numpy()).any().all()
-    return request.separator is not None or not says_no or is_one_true(table, columns)
+    says_no = table.frame[list(columns)].apply(lambda cells: cells.str.casefold().isin(_NO))
+    # Where a no is written out, an empty cell beside an answer is a question that was left out.
+    answered = (says_no.to_numpy() | _chosen(table, columns).to_numpy()).mean(axis=1)
+    is_whole = np.isin(answered, (0, 1)).all()
+    return not says_no.any(axis=None) or bool(is_whole and is_one_true(table, columns))
 
 
 def is_one_true(table: Table, columns: Sequence[str]) -> bool:

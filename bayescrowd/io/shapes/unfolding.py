@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from bayescrowd.io.names import bare, is_name_for, named_for
+from bayescrowd.io.names import USUAL, bare, is_name_for, named_for
 from bayescrowd.io.request import FILE, Request
 from bayescrowd.io.shapes import options
 from bayescrowd.io.shapes.json_cells import fields_of, records_in, repeated_rows
@@ -176,7 +176,8 @@ def _listed_options(table: Table, request: Request) -> Step:
     if not _has_people(replace(table, frame=table.frame.drop(columns=listed)), others):
         return table, request
     is_long = bool(others.annotator) or not table.ids(items).is_unique
-    if is_long and not options.are_options(table, listed, request):
+    is_long |= role == "label" and any(bare(name) in USUAL["annotator"] for name in table.columns)
+    if is_long and not options.are_options(table, listed):
         request.require_one_label()
     if not all(options.is_marks(table[name]) for name in listed):
         return table, request

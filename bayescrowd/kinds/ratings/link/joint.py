@@ -148,8 +148,7 @@ class RatingJointLink(JointLink):
                 effects[self._seen] = values["group_effect"][block].T
                 truth += self._unit * effects[self._groups.codes]
             scale = rows.width[:, None] / np.sqrt(values["precision"][block])
-            truth = (
-                truth + scale * student.draw(TAILS, truth.size, rng).reshape(truth.shape)
-            ).clip(*self._regression.ends)
+            truth += scale * student.draw(TAILS, truth.shape, rng)
+            truth = truth.clip(*self._regression.ends)
             truth[problem.is_known] = problem.known[problem.is_known, None]
             yield truth
