@@ -84,7 +84,7 @@ class AnnotationsByQuestion(Annotations):
             with naming(name):
                 rows = rows.drop(columns=columns["gold"])
                 described: Any = item, annotator, label, golds.get(name), *declared, items, everyone
-                parts[name] = Annotations(rows, *described, repeats=repeats, **keywords)
+                parts[name] = Annotations(rows, *described, **keywords | {"repeats": repeats})
         if not parts:
             raise ValueError(Message("Every label is empty. Check {label=}."))
         self._hold(_without_booleans(_with_all_classes(_of_one_kind(parts))), tags, dict(dropped))
