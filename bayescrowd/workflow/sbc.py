@@ -79,7 +79,7 @@ def calibration_ranks(
             start = model.kernel_chains(problem)
             assert start is not None
             steps = {"draws": RANKED_DRAWS * thin, "tune": 10 * thin, "seed": seed + number}
-            posterior, _ = run_chains(start, {}, chains=1, keep=None, progress=False, **steps)
+            posterior, *_ = run_chains(start, {}, chains=1, keep=None, progress=False, **steps)
             point = {name: Variable(graph.dims(name), at) for name, at in truth.items()}
             draws = [
                 *each_draw(model.align(point_group(point, {}))),
