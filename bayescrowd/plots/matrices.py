@@ -39,7 +39,9 @@ def confusion(fit: Fit, annotators: Any = None) -> Figure:
     chosen = chosen_annotators(fit, annotators, 6 if problem.n_classes <= 6 else 2)
     figure, axes = _matrix_panels(len(chosen), problem.classes, problem.annotators[chosen])
     # A link may have counted the labels anew, and the model's draws are then of other matrices.
-    is_recounted = not np.array_equal(belief.confusion, fit.crowd.belief.confusion)  # type: ignore[arg-type]
+    is_recounted = belief.confusion is not None and not np.array_equal(
+        belief.confusion[chosen], fit.crowd.belief.confusion[chosen]
+    )
     ends, table = None if is_recounted else interval(fit, "confusion", chosen), fit.annotators
     for place, (who, panel) in enumerate(zip(chosen, axes, strict=True)):
         rows = problem.annotator == who
