@@ -4,9 +4,13 @@ import psutil
 
 from bayescrowd.errors import Message, Phrase
 
+TRIFLE = 1e7
+
 
 def require_memory(size: float, what: str, remedy: str) -> None:
     """Raise if `size` bytes are more than this machine has free."""
+    if size < TRIFLE:  # To ask would take as long as a small fit's first sweeps.
+        return
     free = psutil.virtual_memory().available
     if size > free:
         raise MemoryError(

@@ -3,5 +3,14 @@
 from numba import njit
 
 # Cached on disk, so only the first use compiles; free of the GIL, so chains run in threads.
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+compiled = njit(**_OPTIONS)
 inlined = njit(inline="always", error_model="numpy")
+
+# These two can make no array, so they count no references, and both compile and run sooner.
+in_place = njit(**_OPTIONS, _nrt=False)
+# Only compiled code can call this one. It is compiled again for each literal that an argument might
+# be, so a counter that is passed to it starts at `np.intp(0)`.
+internal = njit(
+    **_OPTIONS | {"cache": False}, _nrt=False, forceinline=True, no_cpython_wrapper=True
+)

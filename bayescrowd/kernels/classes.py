@@ -1,8 +1,8 @@
 """Items' true classes under confusion matrices: expected for EM, drawn for Gibbs.
 
-Probabilities are multiplied, which is several times as fast as adding logs. Every `BLOCK` labels
-the product moves into logs, before it can underflow. Inside, matrices are flat and indexed by
-(annotator, given class, true class), so that a label reads one run of memory.
+Probabilities are multiplied, which is several times as fast as adding logs. The product moves
+into logs before it can underflow. Inside, matrices are flat and indexed by (annotator, given class,
+true class), so that a label reads one run of memory.
 """
 
 from collections.abc import Sized
@@ -11,10 +11,12 @@ import numpy as np
 from numpy import ndarray
 
 from bayescrowd.core.problem import Problem
-from bayescrowd.kernels import compiled, inlined
+from bayescrowd.kernels import compiled, inlined, internal
+from bayescrowd.kernels.prefetch import AHEAD, prefetch
 
 BLOCK = 16
 FLOOR = 1e-18
+NEAR_ENTRIES = 16_000
 UNROLLED = range(2, 6)
 
 
@@ -50,7 +52,16 @@ def _run(stratum: ndarray | None, item: int, size: int) -> np.uint64:
     return np.uint64(0 if stratum is None else stratum[item] * size)
 
 
-@compiled
+@internal
+def _is_small(weights: ndarray) -> bool:
+    """Whether half a block more could make the product underflow."""
+    is_small = False
+    for k in range(len(weights)):
+        is_small |= weights[k] < FLOOR ** (BLOCK // 2)
+    return is_small
+
+
+@internal
 def _bank(weights: ndarray, logs: ndarray, first: bool) -> None:
     """Move the running product into `logs`."""
     for k in range(len(weights)):
@@ -58,11 +69,13 @@ def _bank(weights: ndarray, logs: ndarray, first: bool) -> None:
         weights[k] = 1.0
 
 
-@compiled
+@internal
 def _withdraw(weights: ndarray, logs: ndarray) -> None:
     """Bring what was banked back into the product, on a scale that cannot underflow."""
     _bank(weights, logs, False)
-    top = logs.max()
+    top = -np.inf
+    for k in range(len(weights)):
+        top = max(top, logs[k])
     for k in range(len(weights)):
         weights[k] = np.exp(logs[k] - top)
 
@@ -111,6 +124,7 @@ def expect(
     if confusion is not None:
         _swap_classes(confusion, chances.reshape(counts.shape), FLOOR)
     weights, logs, sums = np.empty(size), np.empty(size), np.zeros(len(totals))
+    is_large = counts.size > NEAR_ENTRIES
     for item in range(len(known)):
         start, end = starts[item], starts[item + 1]
         if known[item] >= 0:
@@ -125,17 +139,23 @@ def expect(
             own = np.uint64(min(item, len(prior) - 1) if stratum is None else stratum[item])
             for k in range(size):
                 weights[k] = prior[own, k]
-            for block in range(start, end, BLOCK):
-                if block > start:
-                    _bank(weights, logs, block == start + BLOCK)
-                for row in range(block, min(block + BLOCK, end)):
+            has_banked = False
+            for block in range(start, end, BLOCK // 2):
+                if block > start and _is_small(weights):
+                    _bank(weights, logs, not has_banked)
+                    has_banked = True
+                for row in range(block, min(block + BLOCK // 2, end)):
                     cell = _cell(annotator, label, row, size)
                     for k in range(size):
                         weights[k] *= chances[cell + np.uint64(k)]
-            if end - start > BLOCK:
+            if has_banked:
                 _withdraw(weights, logs)
         _normalise(weights, size)
         for row in range(start, end):
+            if is_large and row + 2 * AHEAD < len(label):
+                soon = _cell(annotator, label, row + 2 * AHEAD, size)
+                prefetch(chances, soon, size)
+                prefetch(tally, soon, size)
             cell = _cell(annotator, label, row, size)
             for k in range(size):
                 tally[cell + np.uint64(k)] += weights[k]
@@ -148,6 +168,55 @@ def expect(
     _swap_classes(tally.reshape(counts.shape), counts, 0.0)
     for k in range(len(totals)):
         totals[k] = sums[k]
+
+
+@compiled
+def expect_coins(
+    starts: ndarray,
+    annotator: ndarray,
+    label: ndarray,
+    known: ndarray,
+    stratum: ndarray | None,
+    prior: ndarray,
+    odds: ndarray | None,
+    probabilities: ndarray,
+    counts: ndarray,
+    totals: ndarray,
+) -> None:
+    """`expect`, where a label multiplies only its own class's odds, by its annotator's `odds`.
+
+    `counts` has each annotator's expected right and wrong labels.
+    """
+    size = probabilities.shape[1]
+    weights, logs = np.empty(size), np.empty(size)
+    counts.fill(0)
+    totals.fill(0)
+    for item in range(len(known)):
+        start, end, has_banked = starts[item], starts[item + 1], False
+        own = min(item, len(prior) - 1) if stratum is None else stratum[item]
+        for k in range(size):
+            if known[item] >= 0:
+                weights[k] = k == known[item]
+            else:
+                weights[k] = start == end if odds is None else prior[own, k]
+        for row in range(start, end if known[item] < 0 else start):
+            if odds is None:
+                weights[label[row]] += 1.0
+            else:
+                weights[label[row]] *= odds[annotator[row]]
+                if not FLOOR**BLOCK < weights[label[row]] < 1 / FLOOR**BLOCK:
+                    _bank(weights, logs, not has_banked)
+                    has_banked = True
+        if has_banked:
+            _withdraw(weights, logs)
+        _normalise(weights, size)
+        for row in range(start, end):
+            counts[annotator[row], 0] += weights[label[row]]
+            counts[annotator[row], 1] += 1 - weights[label[row]]
+        informative, run = end > start or known[item] >= 0, _run(stratum, item, size)
+        for k in range(size):
+            totals[run + np.uint64(k)] += weights[k] * informative
+            probabilities[item, k] = weights[k]
 
 
 @compiled

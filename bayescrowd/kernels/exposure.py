@@ -1,50 +1,51 @@
 """What each annotator was given to label, judged by other people's labels of the same items."""
 
-from collections.abc import Sized
-
 import numpy as np
 from numpy import ndarray
 
-from bayescrowd.kernels import compiled
+from bayescrowd.core.problem import Problem
+from bayescrowd.kernels import in_place
 
 
-@compiled
-def exposures(
-    classes: Sized, starts: ndarray, annotator: ndarray, label: ndarray, n_annotators: int
-) -> tuple[ndarray, ndarray, ndarray]:
+def exposures(problem: Problem) -> tuple[ndarray, ndarray, ndarray]:
     """Three sums for each annotator.
 
     They are the labels by class; the shares of the classes among the item's other labels; and
     the share of those others that agree. A lone label is taken at its word, as its own other.
     """
-    size = len(classes)
-    own, others = np.zeros((n_annotators, size)), np.zeros((n_annotators, size))
-    agreed, votes = np.zeros(n_annotators), np.empty(size)
+    people, size = problem.n_annotators, problem.n_classes
+    sums = np.zeros((people, size)), np.zeros((people, size)), np.zeros(people)
+    _add_exposures(problem.starts, problem.annotator, problem.label, np.zeros(size), *sums)
+    return sums
+
+
+@in_place
+def _add_exposures(
+    starts: ndarray,
+    annotator: ndarray,
+    label: ndarray,
+    votes: ndarray,
+    own: ndarray,
+    others: ndarray,
+    agreed: ndarray,
+) -> None:
     for item in range(len(starts) - 1):
-        start, end = np.uint64(starts[item]), np.uint64(starts[item + 1])
-        if end - start == 1:
-            who, given = np.uint64(annotator[start]), np.uint64(label[start])
-            own[who, given] += 1.0
-            others[who, given] += 1.0
-            agreed[who] += 1.0
-        if end - start < 2:
-            continue
-        weight = 1 / (end - start - 1)
-        for k in range(size):
-            count = 0
-            for row in range(start, end):
-                count += label[row] == k
-            votes[k] = count * weight
+        start, end = np.uint32(starts[item]), np.uint32(starts[item + 1])
+        weight = 1 / (end - start - 1.0) if end - start > 1 else 1.0
+        itself = weight if end - start > 1 else 0.0
         for row in range(start, end):
-            who, given = np.uint64(annotator[row]), np.uint64(label[row])
+            votes[np.uint32(label[row])] += weight
+        for row in range(start, end):
+            who, given = np.uint32(annotator[row]), np.uint32(label[row])
             own[who, given] += 1.0
-            agreed[who] += votes[given] - weight
-            for k in range(size):
-                others[who, k] += votes[k] - weight * (k == given)
-    return own, others, agreed
+            others[who, given] -= itself
+            agreed[who] += votes[given] - itself
+            for k in range(len(votes)):
+                others[who, k] += votes[k]
+        for row in range(start, end):
+            votes[np.uint32(label[row])] = 0.0
 
 
-@compiled
 def correlation(own: ndarray, others: ndarray, agreed: ndarray) -> tuple[float, float]:
     """The intraclass correlation of items' classes within annotators, and its standard error.
 
@@ -52,20 +53,13 @@ def correlation(own: ndarray, others: ndarray, agreed: ndarray) -> tuple[float, 
     items. One person's bias moves only one of the two. The error is for random assignment, and
     as if no two annotators shared an item.
     """
-    size, total = own.shape[1], max(own.sum(), 1.0)
-    mean = own.sum(axis=0) / total
-    chance = (mean * mean).sum()
-    covariance = pairs = people = 0.0
-    for who in range(len(own)):
-        count = across = along = 0.0
-        for k in range(size):
-            count += own[who, k]
-            across += own[who, k] * others[who, k]
-            along += (own[who, k] + others[who, k]) * mean[k]
-        if count > 1:
-            covariance += (across - agreed[who]) / count - (count - 1) * (along / count - chance)
-            pairs, people = pairs + count - 1, people + 1
-    signal = pairs * (agreed.sum() / total - chance)
+    count = own @ np.ones(own.shape[1])
+    total, is_paired = max(count.sum(), 1.0), count > 1
+    mean = np.ones(len(own)) @ own / total
+    chance, pairs, count = mean @ mean, is_paired * (count - 1), np.maximum(count, 1)
+    signal = pairs.sum() * (agreed.sum() / total - chance)
     if signal <= 1e-9:
         return 0.0, 1.0
-    return covariance / signal, (1 - chance) * np.sqrt(2 * people) / signal
+    across, along = (np.einsum("jk,jk->j", own, others) - agreed) / count, (own + others) @ mean
+    covariance = is_paired @ across - pairs @ (along / count - chance)
+    return covariance / signal, (1 - chance) * np.sqrt(2 * is_paired.sum()) / signal

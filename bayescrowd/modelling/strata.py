@@ -4,7 +4,6 @@ import numpy as np
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import exposure
-from bayescrowd.kernels.classes import rows
 
 # Assignment must explain this share of the variance of items' classes, by this many errors.
 LEAST_CORRELATION, LEAST_ERRORS = 0.2, 5.0
@@ -18,7 +17,7 @@ PSEUDO_ITEMS = 5.0
 
 def needs_strata(problem: Problem) -> bool:
     """Whether annotators were, beyond doubt, given different mixes of classes."""
-    sums = _exposures(problem.scaled_to)
+    sums = exposure.exposures(problem.scaled_to)
     correlation, error = exposure.correlation(*sums)
     if correlation < LEAST_CORRELATION:
         return False
@@ -32,13 +31,13 @@ def has_batches(problem: Problem) -> bool:
     if not needs_strata(problem := problem.scaled_to):
         return False
     shared = np.flatnonzero(np.diff(problem.starts)[problem.item] > 1)
-    is_stark = exposure.correlation(*_exposures(problem))[0] > MOST_FROM_BIAS
+    is_stark = exposure.correlation(*exposure.exposures(problem))[0] > MOST_FROM_BIAS
     return is_stark or needs_strata(problem.take(shared))
 
 
 def strata(problem: Problem) -> np.ndarray:
     """For each item, the class that its annotators see unusually often, or else `n_classes`."""
-    seen = _exposures(problem.scaled_to)[1]
+    seen = exposure.exposures(problem.scaled_to)[1]
     counts = seen.sum(axis=1, keepdims=True)
     overall = (seen.sum(axis=0) + 1) / (counts.sum() + problem.n_classes)
     # Annotators who are new to a fit follow its own, and lean no way.
@@ -47,7 +46,3 @@ def strata(problem: Problem) -> np.ndarray:
     by_item = [np.bincount(problem.item, row[problem.annotator], problem.n_items) for row in leans]
     least = LEAST_LEAN * np.maximum(np.diff(problem.starts), 1)
     return np.argmax([*by_item, least], axis=0).astype(np.int32)
-
-
-def _exposures(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return exposure.exposures(*rows(problem)[:4], problem.n_annotators)
