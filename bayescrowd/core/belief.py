@@ -175,8 +175,8 @@ class BeliefAverage:
         for belief in beliefs:
             self.add(belief)
 
-    def add(self, belief: Belief) -> None:
-        """Count one more draw."""
+    def add(self, belief: Belief, draws: int = 1) -> None:
+        """Count one more draw, or the average of several."""
         variables = belief.variables()
         if not self._count:
             self._type = type(belief)
@@ -187,12 +187,12 @@ class BeliefAverage:
             # Squares are taken about the first mean, or large ratings would cancel.
             self._origins = {name: variables[name].values.copy() for name in belief.variances}
             self._drifts = {name: np.zeros((2, len(at))) for name, at in self._origins.items()}
-        self._count += 1
+        self._count += draws
         for name, each in variables.items():
-            np.add(self._sums[name].values, each.values, out=self._sums[name].values)
+            self._sums[name].values[...] += each.values if draws == 1 else draws * each.values
         for name, origin in self._origins.items():
             drift = variables[name].values - origin
-            self._drifts[name] += (drift, drift**2)
+            self._drifts[name] += (draws * drift, draws * drift**2)
 
     def result(self) -> Belief:
         """The average. A variance includes the spread of the conditional means."""

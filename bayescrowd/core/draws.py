@@ -24,9 +24,12 @@ def group(
     """Arrays as a Dataset. A dimension that `coords` does not name counts from 0."""
     import xarray as xr
 
-    dataset = xr.Dataset({name: (leading + dims, at) for name, (dims, at) in variables.items()})
-    return dataset.assign_coords(
-        {dim: as_coordinate(coords.get(str(dim), range(n))) for dim, n in dataset.sizes.items()}
+    named = {name: (leading + dims, at) for name, (dims, at) in variables.items()}
+    sizes = {
+        dim: n for dims, at in named.values() for dim, n in zip(dims, np.shape(at), strict=False)
+    }
+    return xr.Dataset(
+        named, {dim: as_coordinate(coords.get(dim, range(n))) for dim, n in sizes.items()}
     )
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from bayescrowd.core.belief import Belief
 from bayescrowd.core.finding import Finding
-from bayescrowd.core.peers import Peers
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message, counted, some
 
@@ -17,8 +16,12 @@ def overturned_findings(
     problem: Problem, belief: Belief, only_many: bool = False
 ) -> Iterator[Finding]:
     """Items on which every annotator says one thing and the consensus another."""
-    people = np.bincount(problem.item, Peers(problem).share, problem.n_items).round()
     unanimous, against = problem.kind.unanimity(problem, belief)
+    if not (unanimous & against).any():
+        return
+    rows = np.flatnonzero(unanimous.take(problem.item))
+    pairs = np.sort(problem.item[rows].astype(np.int64) << 32 | problem.annotator[rows])
+    people = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=problem.n_items)
     unanimous &= (people > 1) & ~problem.is_known
     overturned = unanimous & against
     # Two or three poor annotators are rightly overruled now and then.

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 MAX_RHAT = 1.05
 CLOSER_LOOK, BATCHES = 32, 10
 
+type Groups = xr.DataTree | Mapping[str, Any]
+"""A trace, or the groups that one will be built from."""
+
 
 NOT_SETTLED = Finding(
     "not_settled",
@@ -62,16 +65,15 @@ def mirror_finding(kind: Kind, chains: Sequence[int] = ()) -> Finding:
     )
 
 
-def sampling_findings(
-    idata: "xr.DataTree", kind: Kind, rhats: Mapping[str, float]
-) -> Iterator[Finding]:
+def sampling_findings(idata: Groups, kind: Kind, rhats: Mapping[str, float]) -> Iterator[Finding]:
     """What is wrong with a sample, read from its trace. `rhats` is as `worst_rhats` gives it."""
-    record = idata["convergence"].to_dataset()
-    if chains := record["chain"][record["mirrored"]].to_numpy().tolist():
+    record: Any = idata["convergence"]
+    numbers = idata["posterior"]["chain"].to_numpy()
+    if chains := numbers[record["mirrored"].values].tolist():
         yield mirror_finding(kind, chains)
     if high := {name: rhat for name, rhat in rhats.items() if rhat > MAX_RHAT}:
         listed = ", ".join(f"{rhat:.2f} for {name}" for name, rhat in high.items())
-        gap = float(record["distance"].mean()) if "distance" in record else 0.0
+        gap = float(record["distance"].values.mean()) if "distance" in record else 0.0
         effect = f" A chain's consensus differs from the pooled one by {gap:.3f} on average."
         yield Finding(
             "r_hat",
@@ -97,9 +99,9 @@ def sampling_findings(
         )
 
 
-def link_findings(posterior: "xr.Dataset") -> Iterator[Finding]:
+def link_findings(posterior: "xr.Dataset | Mapping[str, Variable]") -> Iterator[Finding]:
     """What is wrong with a link's draws."""
-    rhats = {str(name): worst_rhat(draws.to_numpy()) for name, draws in posterior.items()}
+    rhats = {str(name): worst_rhat(draws.values) for name, draws in posterior.items()}
     if high := {name: rhat for name, rhat in rhats.items() if rhat > MAX_RHAT}:
         listed = ", ".join(f"{rhat:.2f} for {name}" for name, rhat in high.items())
         yield Finding(
@@ -110,13 +112,13 @@ def link_findings(posterior: "xr.Dataset") -> Iterator[Finding]:
         )
 
 
-def divergences(idata: "xr.DataTree") -> int:
+def divergences(idata: Groups) -> int:
     """How many NUTS had."""
-    stats: Any = idata.children.get("sample_stats", {})
+    stats: Any = idata.get("sample_stats") or {}
     return int(stats["diverging"].sum()) if "diverging" in stats else 0
 
 
-def flat_draws(idata: "xr.DataTree") -> dict[str, np.ndarray]:
+def flat_draws(idata: Groups) -> dict[str, np.ndarray]:
     """Each variable's draws, by chain, draw and entry."""
     flat = {}
     for name, draws in idata["posterior"].data_vars.items():
@@ -125,25 +127,45 @@ def flat_draws(idata: "xr.DataTree") -> dict[str, np.ndarray]:
     return flat
 
 
-def worst_rhats(idata: "xr.DataTree") -> dict[str, float]:
+def worst_rhats(idata: Groups) -> dict[str, float]:
     """The largest R-hat among each variable's entries."""
     return {name: worst_rhat(draws) for name, draws in flat_draws(idata).items()}
 
 
 def worst_rhat(draws: np.ndarray) -> float:
     """ArviZ's rank R-hat. A single chain is compared with itself, half against half."""
-    from arviz_stats.base import array_stats
-
     chains, length = draws.shape[:2]
     if (half := length // 2) < 4:
         return float("inf")
-    suspects = _worst_mixed(draws.reshape(chains, length, -1), 2)
+    suspects = _worst_mixed(draws.reshape(chains, length, -1), 2).transpose(2, 0, 1)
     if not suspects.size:
         return 1.0
-    if chains == 1:
-        suspects = np.concatenate([suspects[:, :half], suspects[:, -half:]])
+    for _ in range(1 + (chains == 1)):
+        suspects = np.concatenate([suspects[..., :half], suspects[..., -half:]], axis=1)
+        half //= 2
+    folded = np.abs(suspects - np.median(suspects, axis=(1, 2), keepdims=True))
+    scores = _normal_scores(np.concatenate([suspects, folded]))
+    within, between = scores.var(axis=2, ddof=1).mean(1), scores.mean(axis=2).var(1, ddof=1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return float(np.nanmax(array_stats.rhat(suspects, chain_axis=0, draw_axis=1), initial=1))
+        return float(np.sqrt(np.nanmax(between / within + 1 - 1 / scores.shape[2], initial=1)))
+
+
+def _normal_scores(draws: np.ndarray) -> np.ndarray:
+    """Of each entry's ranks, for all entries at once. ArviZ's loop took longer than sampling."""
+    from scipy.special import ndtri
+
+    flat = draws.reshape(len(draws), -1)
+    order, size = flat.argsort(axis=1), flat.shape[1]
+    order = (order + size * np.arange(len(flat))[:, None]).ravel()
+    ordered = flat.take(order)
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    is_new[::size] = True
+    (starts,) = is_new.nonzero()
+    ties, scores = np.diff(starts, append=flat.size), np.empty(flat.size)
+    # Tied draws share their mean rank, which is a whole number or a half.
+    table = ndtri((np.arange(2 * size) / 2 + 5 / 8) / (size + 1 / 4))
+    scores[order] = table.take(2 * (starts % size) + ties - 1).repeat(ties)
+    return scores.reshape(draws.shape)
 
 
 def least_ess(draws: np.ndarray) -> tuple[float, float]:
@@ -164,9 +186,15 @@ def _worst_mixed(draws: np.ndarray, pieces: int) -> np.ndarray:
 
     ArviZ takes seconds on ten thousand entries, so this picks the ones that it looks at.
     """
+    if draws.shape[2] <= CLOSER_LOOK:
+        return draws[..., draws.max(axis=(0, 1)) > draws.min(axis=(0, 1))]
+    from bayescrowd.kernels.moments import add_moments
+
     batches = [batch for chain in draws for batch in np.array_split(chain, pieces)]
-    between = np.var([batch.mean(axis=0) for batch in batches], axis=0)
-    within = np.mean([batch.var(axis=0) for batch in batches], axis=0)
-    varying = np.flatnonzero(draws.max(axis=(0, 1)) > draws.min(axis=(0, 1)))
-    stickiness = between[varying] / (between + within + 1e-300)[varying]
-    return draws[..., varying[np.argsort(stickiness)[-CLOSER_LOOK:]]]
+    # About one of the draws, or large values would cancel.
+    origin, moments = draws[0, 0].astype(float), np.zeros((2, len(batches), draws.shape[2]))
+    for batch, means, squares in zip(batches, *moments, strict=True):
+        add_moments(np.ascontiguousarray(batch, float), origin, means, squares)
+    between, total = moments[0].var(axis=0), moments[1].mean(axis=0) - moments[0].mean(axis=0) ** 2
+    varying = np.flatnonzero(total > 0)
+    return draws[..., varying[np.argsort(between[varying] / total[varying])[-CLOSER_LOOK:]]]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,19 @@ TUNE = 300
 type Keep = Collection[str] | int | None
 
 
+class Sample(NamedTuple):
+    """The draws, each chain's belief, and each variable's worst R-hat if that has been found."""
+
+    posterior: "xr.Dataset"
+    beliefs: list[Belief]
+    rhats: dict[str, float] | None
+
+
 class Chain(ABC):
     """One Markov chain with its own generator. Its loops release the GIL."""
+
+    at_once = 1
+    """The most draws that `record` is asked for."""
 
     @abstractmethod
     def advance(self) -> None:
@@ -39,6 +50,18 @@ class Chain(ABC):
     @abstractmethod
     def belief(self) -> Belief:
         """The belief given the current state. Its average over draws is the posterior's."""
+
+    def record(self, stored: Mapping[str, np.ndarray], thin: int) -> Belief:
+        """Fill arrays along their first axis, with `thin` steps a draw. Returns the mean belief.
+
+        A chain whose steps cost less than naming their results does this for many draws at once.
+        """
+        for _ in range(thin):
+            self.advance()
+        current = self.parameters()
+        for name, values in stored.items():
+            values[0] = current[name].values
+        return self.belief()
 
     def coords(self) -> dict[str, Any]:
         """The names along any dimension of its own. Unnamed ones count from 0."""
@@ -67,8 +90,8 @@ def run_chains(
     keep: Keep,
     progress: bool,
     max_thin: int = 1,
-) -> tuple["xr.Dataset", list[Belief]]:
-    """Sample. Returns the draws, and each chain's belief. Threads do not change the result.
+) -> Sample:
+    """Sample. Threads do not change the result.
 
     While an R-hat is high, the chains double in length, until they keep one step in `max_thin`.
     """
@@ -88,17 +111,18 @@ def run_chains(
     def run(index: int, begin: int, thin: int) -> None:
         """Fill the draws from `begin` on. Those before 0 are for tuning."""
         chain = started[index] = started.get(index) or start(streams[index])
-        for draw in range(begin, draws):
-            for _ in range(thin):
-                if stopped.is_set():
-                    return
-                chain.advance()
-            if draw >= 0:
-                current = chain.parameters()
-                for name, stored in posterior.items():
-                    stored.values[index, draw] = current[name].values
-                beliefs[index].add(chain.belief())
+        for _ in range(begin, 0):
+            if stopped.is_set():
+                return
+            chain.advance()
             bar.update()
+        for draw in range(max(begin, 0), draws, chain.at_once):
+            if stopped.is_set():
+                return
+            count = min(chain.at_once, draws - draw)
+            block = {name: at.values[index, draw : draw + count] for name, at in posterior.items()}
+            beliefs[index].add(chain.record(block, thin), count)
+            bar.update(count)
 
     begin, thin = -tune, 1
     with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool:
@@ -108,8 +132,11 @@ def run_chains(
                 with progress_bar(title, chains * (draws - begin), progress) as bar:
                     list(pool.map(partial(run, begin=begin, thin=thin), range(chains)))
                 begin, thin = draws // 2, 2 * thin
-                rhats = (worst_rhat(each.values) for each in posterior.values())
-                if thin > max_thin or not any(rhat > MAX_RHAT for rhat in rhats):
+                if thin > max_thin:
+                    rhats = None
+                    break
+                rhats = {name: worst_rhat(each.values) for name, each in posterior.items()}
+                if max(rhats.values()) <= MAX_RHAT:
                     break
                 for stored in posterior.values():
                     stored.values[:, :begin] = stored.values[:, draws % 2 + 1 :: 2]
@@ -117,4 +144,4 @@ def run_chains(
             # After an interrupt, the other chains must not run on to their end.
             stopped.set()
     draws_by_name = group(posterior, first.coords() | dict(coords), SAMPLE_DIMS)
-    return draws_by_name, [each.result() for each in beliefs]
+    return Sample(draws_by_name, [each.result() for each in beliefs], rhats)

@@ -22,7 +22,7 @@ from bayescrowd.inference import convergence, gibbs
 from bayescrowd.inference.solver import Solver
 from bayescrowd.modelling.base import Model, SolverMaker, warn_of_thin_data
 from bayescrowd.result import Fit
-from bayescrowd.result.tree import make_tree
+from bayescrowd.result.tree import SampledEstimate
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -161,7 +161,7 @@ class GraphModel(Model):
             return _graph_solver(graph, problem).position
         # Draws can lie on the edge of a simplex, where NUTS cannot start; their mean does not.
         short = {"draws": 50, "tune": 50, "chains": 1, "seed": 0}
-        posterior, _ = gibbs.run_chains(start_chain, {}, keep=None, progress=False, **short)
+        posterior = gibbs.run_chains(start_chain, {}, keep=None, progress=False, **short).posterior
         means = variables_of(posterior.mean(SAMPLE_DIMS))
         return graph.space.position({name: each.values for name, each in means.items()})
 
@@ -217,7 +217,7 @@ class GraphModel(Model):
         warn_of_thin_data(problem)
         sizes = {"draws": draws, "chains": chains, "seed": seed}
         if sampler == "auto" and (start := self.kernel_chains(problem)):
-            posterior, beliefs = gibbs.run_chains(
+            posterior, beliefs, rhats = gibbs.run_chains(
                 start,
                 problem.coords,
                 tune=tune or gibbs.TUNE,
@@ -226,7 +226,7 @@ class GraphModel(Model):
                 progress=progress,
                 **sizes,
             )
-            return self._sampled(data, truth, "gibbs", beliefs, {}, posterior=posterior)
+            return self._sampled(data, truth, "gibbs", beliefs, {}, rhats, posterior=posterior)
 
         from bayescrowd.inference import nuts
 
@@ -300,7 +300,7 @@ class GraphModel(Model):
         posterior = self.align(draws["posterior"])
         beliefs = graph.chain_beliefs(posterior, progress)
         return self._sampled(
-            data, known, "nuts", beliefs, coords, **draws | {"posterior": posterior[kept]}
+            data, known, "nuts", beliefs, coords, None, **draws | {"posterior": posterior[kept]}
         )
 
     def _sampled(
@@ -310,15 +310,18 @@ class GraphModel(Model):
         method: str,
         beliefs: Sequence[Belief],
         coords: dict[str, Any],
+        rhats: dict[str, float] | None,
         **draws: "xr.Dataset",
     ) -> Fit:
         problem = data.problem(known)
         belief = BeliefAverage(beliefs).result().with_draws(draws["posterior"])
-        tree = make_tree(
-            problem, belief, convergence.chain_record(problem, beliefs), coords, **draws
+        record = convergence.chain_record(problem, beliefs)
+        rhats = rhats or convergence.worst_rhats(draws)
+        findings = convergence.sampling_findings(
+            draws | {"convergence": record}, problem.kind, rhats
         )
-        findings = convergence.sampling_findings(tree, problem.kind, convergence.worst_rhats(tree))
-        return self._result(findings, data=data, known=known, method=method, source=tree)
+        source = SampledEstimate(belief, record, coords, draws)
+        return self._result(findings, data=data, known=known, method=method, source=source)
 
 
 def _graph_solver(graph: "Graph", problem: Problem) -> "GraphSolver":

@@ -8,11 +8,12 @@ import pandas as pd
 from bayescrowd.annotations.predictions import Predictions, coded_predictions
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.belief import Belief
-from bayescrowd.core.draws import group
 from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import ConvergenceWarning, DataWarning, require_whole, some, warn
 from bayescrowd.inference.convergence import link_findings
 from bayescrowd.result import Fit
+from bayescrowd.result.linking import LinkArrays, LinkedEstimate
+from bayescrowd.result.tree import CrowdEstimate
 
 
 def calibrate(
@@ -61,10 +62,10 @@ def calibrate(
     given = fit.predictions if predictions is None else predictions
     coded = None if given is None else coded_predictions(problem, given)
     linked = with_link(crowd, truth, seed, predictions=coded)
-    attrs = linked.idata["link_posterior"].attrs
-    for about, category in (("convergence", ConvergenceWarning), ("data", DataWarning)):
-        for message in attrs[f"{about}_warnings"]:
-            warn(message, category)
+    for message in linked.link_warnings("convergence"):
+        warn(message, ConvergenceWarning)
+    for message in linked.link_warnings("data"):
+        warn(message, DataWarning)
     return linked
 
 
@@ -76,20 +77,23 @@ def with_link(
     predictions: np.ndarray | None = None,
 ) -> Fit:
     """`calibrate` on checked arguments, in silence. A `running` belief has its say on the items."""
-    from bayescrowd.result.linking import linked_tree
-
     problem = crowd.data.problem(truth)
     link = problem.kind.link(problem, crowd.belief, predictions)
     draws = link.sample(np.random.default_rng(seed))
-    belief, posterior = link.belief(draws), group(draws, link.coords() | problem.coords)
+    belief = link.belief(draws)
     if running is not None:
         held = {name: at for name, at in running.variables().items() if "item" in at.dims}
         belief = belief.from_variables(belief.variables() | held)
-    unmixed = [str(each) for each in link_findings(posterior)]
+    unmixed = [str(each) for each in link_findings(draws)]
     findings = list(link.findings())
     if predictions is None:  # They are one more voice, so the annotators are not the only ones.
         findings += overturned_findings(problem, belief, only_many=True)
     doubts = [str(each) for each in findings]
-    posterior.attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
-    source = linked_tree(crowd.idata, link, posterior, belief, predictions)
+    attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
+    added, arrays = LinkArrays(belief, draws, link.coords(), attrs, predictions), crowd.unbuilt
+    source = (
+        LinkedEstimate(arrays, added)
+        if isinstance(arrays, CrowdEstimate)
+        else added.added_to(crowd.idata, problem)
+    )
     return replace(crowd, known=truth, source=source, warnings=(*crowd.warnings, *unmixed, *doubts))

@@ -18,8 +18,9 @@ from bayescrowd.core.link import Link
 from bayescrowd.core.memory import require_memory
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import counted, require_whole, some
+from bayescrowd.result.linking import LinkedEstimate, crowd_tree, link_tree
 from bayescrowd.result.points import Points
-from bayescrowd.result.tree import PointEstimate, belief_of
+from bayescrowd.result.tree import CrowdEstimate, belief_of
 from bayescrowd.result.truth import truth_blocks
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 EXTENSIONS = ("log_likelihood", "posterior_predictive", "prior")
 
 type Method = Literal["map", "gibbs", "nuts"]
+Unbuilt = CrowdEstimate | LinkedEstimate
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -52,7 +54,7 @@ class Fit:
     data: Annotations
     known: pd.Series | None = None
     method: Method
-    source: "xr.DataTree | PointEstimate"
+    source: "xr.DataTree | CrowdEstimate | LinkedEstimate"
     warnings: tuple[str, ...] = ()
 
     @cached_property
@@ -64,14 +66,19 @@ class Fit:
     def idata(self) -> "xr.DataTree":
         """The DataTree that ArviZ takes. Its `belief` group holds the items' probabilities."""
         source = self.source
-        return source.tree(self.problem) if isinstance(source, PointEstimate) else source
+        return source.tree(self.problem) if isinstance(source, Unbuilt) else source
+
+    @property
+    def unbuilt(self) -> CrowdEstimate | LinkedEstimate | None:
+        """The arrays that stand in for `idata` until it is first used."""
+        is_unbuilt = isinstance(self.source, Unbuilt) and "idata" not in vars(self)
+        return self.source if is_unbuilt else None  # type: ignore[return-value]
 
     @property
     def belief(self) -> Any:
         """The `belief` group of `idata`, as plain arrays."""
-        if isinstance(self.source, PointEstimate) and "idata" not in vars(self):
-            return self.source.belief
-        return belief_of(self.idata, self.problem.kind)
+        arrays = self.unbuilt
+        return arrays.belief if arrays else belief_of(self.idata, self.problem.kind)
 
     @property
     def posterior(self) -> "xr.Dataset":
@@ -81,9 +88,9 @@ class Fit:
     @property
     def linked(self) -> bool:
         """Whether a link takes the model's belief on to the truth, as `calibrate` adds one."""
-        return (
-            not isinstance(self.source, PointEstimate) and "link_posterior" in self.idata.children
-        )
+        if arrays := self.unbuilt:
+            return isinstance(arrays, LinkedEstimate)
+        return "link_posterior" in self.idata.children
 
     @property
     def crowd(self) -> "Fit":
@@ -92,11 +99,11 @@ class Fit:
 
     @cached_property
     def _crowd(self) -> "Fit":
-        from bayescrowd.result.linking import crowd_tree
-
-        of_link = self._link_warnings("convergence") + self._link_warnings("data")
+        of_link = self.link_warnings("convergence") + self.link_warnings("data")
         warnings = tuple(each for each in self.warnings if each not in of_link)
-        return replace(self, known=None, source=crowd_tree(self.idata), warnings=warnings)
+        arrays = self.unbuilt
+        source = arrays.crowd if isinstance(arrays, LinkedEstimate) else crowd_tree(self.idata)
+        return replace(self, known=None, source=source, warnings=warnings)
 
     @cached_property
     def link_model(self) -> Link:
@@ -109,6 +116,8 @@ class Fit:
     @property
     def predictions(self) -> pd.DataFrame | pd.Series | None:
         """What the link was given as `predictions=`, with NaN for an item that had none."""
+        if isinstance(arrays := self.unbuilt, LinkedEstimate) and arrays.link.predictions is None:
+            return None
         if not self.linked or "link_data" not in self.idata.children:
             return None
         return self.idata["link_data"]["predictions"].to_pandas()
@@ -116,11 +125,12 @@ class Fit:
     @cached_property
     def link(self) -> "xr.DataTree":
         """The link's own trace, which ArviZ takes."""
-        from bayescrowd.result.linking import link_tree
-
         return link_tree(self.idata, self.link_model)
 
-    def _link_warnings(self, about: str) -> list[str]:
+    def link_warnings(self, about: Literal["convergence", "data"]) -> list[str]:
+        """Those of `warnings` that the link gave, about its own chains or about the labels."""
+        if isinstance(arrays := self.unbuilt, LinkedEstimate):
+            return arrays.link.attrs[f"{about}_warnings"]
         attrs = self.idata["link_posterior"].attrs if self.linked else {}
         return list(attrs.get(f"{about}_warnings", ()))
 
@@ -132,7 +142,7 @@ class Fit:
     @property
     def converged(self) -> bool:
         """False if inference stopped short; `warnings` says how."""
-        return not set(self.warnings) - set(self._link_warnings("data"))
+        return not set(self.warnings) - set(self.link_warnings("data"))
 
     @property
     def consensus(self) -> pd.DataFrame:

@@ -32,6 +32,21 @@ class PointEstimate(NamedTuple):
         return make_tree(problem, self.belief, record, self.coords, posterior=posterior)
 
 
+class SampledEstimate(NamedTuple):
+    """The same for a sampled fit, whose groups of draws are made already."""
+
+    belief: Belief
+    convergence: Mapping[str, Variable]
+    coords: Mapping[str, Any]
+    draws: Mapping[str, "xr.Dataset"]
+
+    def tree(self, problem: Problem) -> "xr.DataTree":
+        return make_tree(problem, self.belief, self.convergence, self.coords, **self.draws)
+
+
+CrowdEstimate = PointEstimate | SampledEstimate
+
+
 def make_tree(
     problem: Problem,
     belief: Belief,

@@ -56,6 +56,14 @@ def test_the_screened_rhat_is_arviz_s(fit):
     assert worst_rhat(np.arange(100.0)[None]) > 1.5
 
 
+def test_rhat_is_arviz_s_for_ties_unequal_spreads_and_an_odd_length():
+    rng = np.random.default_rng(0)
+    tied = rng.poisson([[1], [1], [2]], (3, 101))
+    for draws in (tied, rng.normal(1e6, [[1], [1], [3]], (3, 101))):
+        expected = az.rhat(az.from_dict({"posterior": {"x": draws}}))["x"]
+        assert worst_rhat(draws) == pytest.approx(float(expected))
+
+
 def test_permuted_classes_are_reported(fit):
     swapped = ClassBelief(
         probabilities=fit.belief.probabilities[:, [0, 2, 1]], prevalence=fit.belief.prevalence

@@ -186,3 +186,24 @@ def test_thin_data_gives_a_finite_consensus(rows, known, scale):
         fit = bc.aggregate(data, known)
         predicted = bc.predict(fit, data, draws=3)
     assert all(np.isfinite(each.consensus).all(axis=None) for each in (fit, predicted))
+
+
+@pytest.mark.parametrize("built_first", [False, True])
+def test_a_trace_that_is_built_late_is_the_same(built_first):
+    data = bc.datasets.example()
+    known, late, early = data.gold.iloc[:30], bc.Decoys().fit(data), bc.Decoys().fit(data)
+    assert early.idata
+    one, other = bc.calibrate(late, known), bc.calibrate(early, known)
+    if built_first:
+        assert one.idata
+    assert (one.linked, one.crowd.linked, one.converged, one.predictions) == (
+        True,
+        False,
+        True,
+        None,
+    )
+    assert one.consensus.equals(other.consensus)
+    assert bool(one.unbuilt) != built_first
+    assert one.crowd.idata.identical(early.idata)
+    assert one.idata.identical(other.idata)
+    assert late.unbuilt
