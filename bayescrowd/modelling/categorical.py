@@ -1,13 +1,14 @@
 """The base of every probabilistic model for categories, built in or the user's own."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bayescrowd.core.memory import require_memory
 from bayescrowd.errors import Message
 from bayescrowd.graphs.crowd import Crowd, Tensor
+from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
 from bayescrowd.kinds.categories.looks import Looks
 from bayescrowd.modelling.graph_model import GraphModel
 
@@ -16,14 +17,18 @@ class ClassModel(GraphModel):
     """Any model of categories that has a graph."""
 
     kind = "categories"
+    only_guesses: ClassVar[bool] = False
+    """Whether its kernel's matrices are `GuessMatrices`, which many classes leave small."""
 
     def _example_labels(self) -> dict[str, Any]:
         return {"classes": [0, 1, 2]}
 
     def _require_memory(self, items: int, annotators: int, classes: int) -> None:
+        in_parts = self.only_guesses and classes > MOST_WHOLE_CLASSES and not self.needs_graph
         require_memory(
-            32 * items * classes + 100 * annotators * classes**2,
-            f"A fit of {items:,} items and {annotators:,} annotators x {classes:,} classes squared",
+            32 * items * classes + 100 * annotators * classes * (1 if in_parts else classes),
+            f"A fit of {items:,} items and {annotators:,} annotators x {classes:,} classes"
+            + " squared" * (not in_parts),
             Message("Merge rare classes, or use {bc.VoteDistribution()}."),
         )
 

@@ -1,5 +1,7 @@
 """The state that Gibbs chains for categories share: a true class for each item, and its counts."""
 
+from functools import cached_property
+
 import numpy as np
 
 from bayescrowd.core.problem import Problem
@@ -23,12 +25,18 @@ class ClassDraws:
         """Draw every item's class from `probabilities`, and count afresh."""
         problem, size = self._problem, self._problem.n_classes
         self.truth = kernel.choose_each(self.probabilities, self._rng.random(problem.n_items))
-        rows = problem.annotator.astype(np.int64) * size + self.truth[problem.item]
-        counts = np.bincount(rows * size + problem.label, minlength=problem.n_annotators * size**2)
-        self.counts = counts.reshape(-1, size, size).astype(float)
+        vars(self).pop("counts", None)
         stratum, like = self._class_prior.stratum, self._class_prior.counts
         cells = self.truth if stratum is None else stratum * size + self.truth
         self.class_counts = np.bincount(cells, minlength=like.size).reshape(like.shape) * 1.0
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The labels by annotator, true class and given class."""
+        problem, size = self._problem, self._problem.n_classes
+        rows = problem.annotator.astype(np.int64) * size + self.truth[problem.item]
+        counts = np.bincount(rows * size + problem.label, minlength=problem.n_annotators * size**2)
+        return counts.reshape(-1, size, size).astype(float)
 
     def resample(self, prior: np.ndarray, sweeps: int) -> None:
         """Collapsed Gibbs sweeps, under prior counts for the matrices."""

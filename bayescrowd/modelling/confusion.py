@@ -95,15 +95,17 @@ class ConfusionModel(ClassPriorModel):
 
     def counts(self, names: Problem | Crowd) -> PriorCounts:
         """Resolve the confusion priors for these annotators and classes."""
-        if not self.adapts:
-            shared = self._confusion_prior.counts(names.classes)
-        elif isinstance(names, Crowd):
-            shared = names.constant(self._adapted_counts)
-        else:
-            shared = self._adapted_counts(names)
-        own = tuple(dict(self.annotators).items())
+        shared, own = self.shared_counts(names), tuple(dict(self.annotators).items())
         each = priors.confusion_counts(shared, own, names.annotators, names.classes)
         return PriorCounts(shared, *each)
+
+    def shared_counts(self, names: Problem | Crowd) -> np.ndarray:
+        """The matrix of counts for everyone who has no prior of their own."""
+        if not self.adapts:
+            return self._confusion_prior.counts(names.classes)
+        if isinstance(names, Crowd):
+            return names.constant(self._adapted_counts)
+        return self._adapted_counts(names)
 
     def _adapted_counts(self, problem: Problem) -> np.ndarray:
         counts, scales = self.usual_confusion.counts(problem.classes), self.error_scales(problem)

@@ -1,6 +1,7 @@
 """The point fit that the models built on confusion matrices share."""
 
 from abc import abstractmethod
+from math import prod
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from bayescrowd.modelling.confusion import STRATUM_DIMS, ConfusionModel
 
 
 def standard_parameters(prevalence: np.ndarray, confusion: np.ndarray) -> dict[str, Variable]:
-    """The variables that every categorical trace has."""
+    """The variables that every categorical trace has, but for matrices that are held in parts."""
+    is_whole = isinstance(confusion, np.ndarray)
     return {
         "prevalence": Variable(("class",), prevalence),
-        "confusion": Variable(MATRIX_DIMS, confusion),
+        **({"confusion": Variable(MATRIX_DIMS, confusion)} if is_whole else {}),
         "accuracy": Variable(("annotator",), expected_accuracy(prevalence, confusion)),
     }
 
@@ -57,19 +59,24 @@ class ConfusionSolver(Solver):
     belief: ClassBelief
     tolerance = 1e-5
     """The largest change in an expected count, for each thousand labels, once it has settled."""
+    _add_label = staticmethod(kernel.add_label)
 
     def __init__(self, model: ConfusionModel, problem: Problem) -> None:
         self.model, self.class_prior = model, model.resolved_class_prior(problem)
-        self.prior = prior = model.counts(problem)
-        self._known = problem.known
+        shape = self.resolve_prior(problem)
+        self._known, size = problem.known, prod(shape)
         self._probabilities = np.empty((problem.n_items, problem.n_classes))
-        self._state = np.empty(prior.confusion.size + self.class_prior.counts.size)
-        self._counts = self._state[: prior.confusion.size].reshape(prior.confusion.shape)
-        self._totals = self._state[prior.confusion.size :]
+        self._state = np.empty(size + self.class_prior.counts.size)
+        self._counts, self._totals = self._state[:size].reshape(shape), self._state[size:]
         self._longest_step = 2.0
         self._expect(problem, np.atleast_2d(self.class_prior.counts), None)
         self.begin(self._counts)
         self.sweep(problem)
+
+    def resolve_prior(self, problem: Problem) -> tuple[int, ...]:
+        """Set up the annotators' prior, and return the shape of their expected counts."""
+        self.prior = self.model.counts(problem)
+        return self.prior.confusion.shape
 
     def begin(self, counts: np.ndarray) -> None:
         """Set up any further parameters from the counts that the vote shares give."""
@@ -123,7 +130,8 @@ class ConfusionSolver(Solver):
     def update_item(self, item: int, annotators: np.ndarray, labels: np.ndarray) -> None:
         stratum = 0 if self.class_prior.stratum is None else int(self.class_prior.stratum[item])
         row = stratum if self.class_prior.by_item is None else item
-        kernel.add_label(
+        totals = self._totals[stratum * self._probabilities.shape[1] :] if stratum else self._totals
+        self._add_label(
             annotators,
             labels,
             self._known[item],
@@ -131,7 +139,7 @@ class ConfusionSolver(Solver):
             self._weights,
             self._probabilities[item],
             self._counts,
-            self._totals[stratum * len(self._counts[0]) :] if stratum else self._totals,
+            totals,
         )
 
     def parameters(self) -> dict[str, Variable]:

@@ -1,12 +1,15 @@
 """Belief about categories, and its metrics."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 
-from bayescrowd.core.belief import Belief, along, modelled
+from bayescrowd.core.belief import Belief, Variable, along, modelled
 from bayescrowd.core.problem import Problem
+from bayescrowd.kinds.categories.guessing import GuessMatrices
 
 MATRIX_DIMS = ("annotator", "true_class", "given_class")
 LOG_LOSS_FLOOR = 1e-6
@@ -24,7 +27,8 @@ class ClassBelief(Belief):
     prevalence
         The share of each class.
     confusion
-        P(given class | true class) for each annotator, on an item of unknown difficulty.
+        P(given class | true class) for each annotator, on an item of unknown difficulty. With many
+        classes it may be `GuessMatrices`, which a trace holds by its two parts.
     accuracy
         The chance that each annotator is right.
     """
@@ -39,18 +43,33 @@ class ClassBelief(Belief):
     annotator_rule = "informative"
     typical = staticmethod(np.mean)
 
+    def variables(self) -> dict[str, Variable]:
+        if not isinstance(parts := self.confusion, GuessMatrices):
+            return super().variables()
+        return replace(self, confusion=None).variables() | {
+            "confusion_knows": Variable(("annotator",), parts.knows),
+            "confusion_guesses": Variable(("annotator", "given_class"), parts.guesses),
+        }
+
+    @classmethod
+    def from_variables(cls, variables: Mapping[str, Variable]) -> Self:
+        belief = super().from_variables(variables)
+        if "confusion_guesses" in belief.extras:
+            parts = (belief.extras.pop(f"confusion_{name}").values for name in ("knows", "guesses"))
+            belief.confusion = GuessMatrices(*parts).whole_if_small()
+        return belief
+
     @property
     def estimates(self) -> np.ndarray:
         return self.probabilities
 
     def item_columns(self, problem: Problem) -> dict[str, Any]:
         top = leaders(self.probabilities)
-        first = top.argmax(axis=1)
         return {
-            "label": problem.classes.take(first),
+            "label": problem.classes.take(top.argmax(axis=1)),
             "confidence": row_maxima(self.probabilities),
             "entropy": entropy(self.probabilities),
-            "tied": first != top.shape[1] - 1 - top[:, ::-1].argmax(axis=1),
+            "tied": top @ np.ones(top.shape[1], np.float32) > 1,
         }
 
     def annotator_columns(self, problem: Problem) -> dict[str, Any]:
@@ -64,7 +83,7 @@ class ClassBelief(Belief):
     def scores(self, items: np.ndarray, truth: np.ndarray) -> dict[str, float]:
         probabilities = self.probabilities[items]
         right, sizes = credit(probabilities, truth), np.bincount(truth)
-        _, confidence, earned = reliability_bins(probabilities, truth)
+        _, confidence, earned = _binned(row_maxima(probabilities), right)
         at_truth = np.maximum(_at_truth(probabilities, truth), LOG_LOSS_FLOOR)
         return {
             "accuracy": right.mean(),
@@ -83,9 +102,11 @@ class ClassBelief(Belief):
         return entropy(self.probabilities[items])
 
     def information(self, items: np.ndarray, annotators: np.ndarray) -> np.ndarray:
-        from bayescrowd.kernels.information import class_information
+        from bayescrowd.kernels.information import class_information, guess_information
 
-        pairs = items.astype(np.int64), annotators.astype(np.int64)
+        pairs = items.astype(np.int64, copy=False), annotators.astype(np.int64, copy=False)
+        if isinstance(parts := self.confusion, GuessMatrices):
+            return guess_information(self.probabilities, parts.knows, parts.guesses, *pairs)
         return class_information(self.probabilities, modelled(self.confusion), *pairs)
 
     def take_in(self, item: int, annotator: int, label: Any) -> None:
@@ -101,7 +122,12 @@ class ClassBelief(Belief):
 
 def shares(counts: np.ndarray) -> np.ndarray:
     """Scale the last axis to sum to 1."""
-    return counts / (counts @ np.ones(counts.shape[-1]))[..., None]
+    return counts / (counts @ _ones(counts.shape[-1]))[..., None]
+
+
+@cache
+def _ones(size: int) -> np.ndarray:
+    return np.ones(size)
 
 
 def draw_dirichlet(rng: np.random.Generator, counts: np.ndarray) -> np.ndarray:
@@ -135,7 +161,7 @@ def leaders(probabilities: np.ndarray) -> np.ndarray:
 
 def row_maxima(table: np.ndarray) -> np.ndarray:
     """`table.max(axis=1)`, several times as fast when rows are short."""
-    return table[np.arange(len(table)), table.argmax(axis=1)]
+    return np.maximum.reduce(np.asfortranarray(table) if table.shape[1] < 32 else table, axis=1)
 
 
 def credit(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -146,12 +172,14 @@ def credit(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def reliability_bins(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Three rows with an entry for each bin of confidence: items, summed confidence and credit."""
-    confidence = row_maxima(probabilities)
+    return _binned(row_maxima(probabilities), credit(probabilities, truth))
+
+
+def _binned(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
     bins = np.minimum((confidence * RELIABILITY_BINS).astype(int), RELIABILITY_BINS - 1)
-    sums = (None, confidence, credit(probabilities, truth))
-    return np.array([np.bincount(bins, each, RELIABILITY_BINS) for each in sums])
+    return np.array([np.bincount(bins, at, RELIABILITY_BINS) for at in (None, confidence, right)])
 
 
 def _at_truth(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
     has_column = truth < table.shape[1]
-    return table[np.arange(len(truth)), truth * has_column] * has_column
+    return table.take(np.arange(len(truth)) * table.shape[1] + truth * has_column) * has_column

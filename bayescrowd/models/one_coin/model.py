@@ -6,8 +6,9 @@ import numpy as np
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.graphs.crowd import Crowd, Tensor
-from bayescrowd.modelling import rare_classes
-from bayescrowd.modelling.confusion import ConfusionModel, PriorCounts
+from bayescrowd.modelling import rare_classes, skill_prior
+from bayescrowd.modelling.confusion import ConfusionModel
+from bayescrowd.modelling.priors import ConfusionPrior
 
 # One accuracy serves all classes, so a very rare one would make every label look certain.
 LEAST_SHARE = 0.1
@@ -25,30 +26,29 @@ class OneCoin(ConfusionModel):
     It takes IBCC's parameters. `correct` and `wrong` are the counts in a mean row of `confusion`.
     """
 
+    only_guesses = True
+
     def error_scales(self, problem: Problem) -> np.ndarray:
         return np.full(problem.n_classes, rare_classes.error_scales(problem, LEAST_SHARE).min())
 
     def log_response(self, crowd: Crowd) -> Tensor:
         import pymc as pm
 
-        accuracy = pm.Beta("accuracy", *beta_counts(self.counts(crowd)).T, dims="annotator")
-        return pm.math.log(coin_matrices(accuracy, crowd.n_classes))[crowd.annotator]
+        right = pm.Beta("accuracy", *self.beta_counts(crowd).T, dims="annotator")[:, None, None]
+        is_right, others = np.eye(crowd.n_classes), crowd.n_classes - 1
+        return pm.math.log(right * is_right + (1 - right) * (1 - is_right) / others)[
+            crowd.annotator
+        ]
+
+    def beta_counts(self, names: Problem | Crowd) -> np.ndarray:
+        """The two counts of each annotator's Beta prior."""
+        own = {
+            name: _mean_row(ConfusionPrior.of(at).counts(names.classes))
+            for name, at in dict(self.annotators).items()
+        }
+        return skill_prior.by_annotator(_mean_row(self.shared_counts(names)), own, names.annotators)
 
 
-def coin_matrices(accuracy: Tensor, size: int) -> Tensor:
-    """Each annotator's confusion matrix."""
-    if size == 1:
-        return np.ones((len(accuracy), 1, 1))
-    right = accuracy[:, None, None]
-    return right * np.eye(size) + (1 - right) * ((1 - np.eye(size)) / (size - 1))
-
-
-def right_and_wrong(counts: np.ndarray) -> np.ndarray:
-    """For each matrix, the sums on and off its diagonal."""
-    right = np.einsum("jkk->j", counts)
-    return np.column_stack([right, np.einsum("jkg->j", counts) - right])
-
-
-def beta_counts(prior: PriorCounts) -> np.ndarray:
-    """The two counts of each annotator's Beta prior."""
-    return right_and_wrong(prior.confusion) / len(prior.shared)
+def _mean_row(counts: np.ndarray) -> skill_prior.BetaCounts:
+    """Its counts on and off the diagonal."""
+    return counts.trace() / len(counts), (counts.sum() - counts.trace()) / len(counts)

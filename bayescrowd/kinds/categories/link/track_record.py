@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from scipy.special import betaincinv
 
 from bayescrowd.core.belief import INTERVAL, Variable, modelled
 from bayescrowd.core.problem import Problem
-from bayescrowd.kinds.categories.belief import ClassBelief, shares
+from bayescrowd.kinds.categories.belief import ClassBelief, expected_accuracy, shares
+from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
 
 PSEUDO_LABELS = 4.0
 
@@ -17,18 +19,25 @@ def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> 
     """Count each annotator's labels against the items' classes, on top of what the model implies.
 
     A model of knowing and guessing cannot say that someone is worse than chance, or that they
-    confuse two particular classes. Their labels can.
+    confuse two particular classes. Their labels can. With very many classes, only the accuracies
+    are counted.
     """
-    size, truth = problem.n_classes, crowd.probabilities.copy()
-    truth[problem.is_known] = problem.known[problem.is_known, None] == np.arange(size)
-    counts = PSEUDO_LABELS * (crowd.prevalence[:, None] + 1e-12) * modelled(crowd.confusion)
-    cells = problem.annotator.astype(np.int64) * size + problem.label
-    for k, chances in enumerate(truth.T):
-        counts[:, k] += np.bincount(cells, chances[problem.item], counts[:, k].size).reshape(
-            -1, size
+    size, truth, who = problem.n_classes, crowd.probabilities, problem.annotator
+    if (at := problem.is_known).any():
+        truth = np.where(at[:, None], problem.known[:, None] == np.arange(size), truth)
+    pseudo, confusion = PSEUDO_LABELS * (crowd.prevalence + 1e-12), modelled(crowd.confusion)
+    hits = truth.take(problem.item.astype(np.int64) * size + problem.label)
+    right = np.bincount(who, hits, problem.n_annotators) + expected_accuracy(pseudo, confusion)
+    total = problem.workloads + pseudo.sum()
+    if size <= MOST_WHOLE_CLASSES:
+        cells, shape = (
+            who.astype(np.int64) * size + problem.label,
+            (confusion[:, 0].size, problem.n_items),
         )
-    right, total = np.einsum("jkk->j", counts), counts.sum(axis=(1, 2))
-    crowd = replace(crowd, confusion=shares(counts), accuracy=right / total)
+        given = sparse.csc_array((np.ones(len(cells)), cells, problem.starts), shape)
+        counts = (given @ truth).reshape(confusion.shape).swapaxes(1, 2)
+        confusion = shares(pseudo[:, None] * confusion + counts)
+    crowd = replace(crowd, confusion=confusion, accuracy=right / total)
     if not intervals:
         return crowd
     ends = betaincinv(right, np.maximum(total - right, 1e-9), np.array(INTERVAL)[:, None])
