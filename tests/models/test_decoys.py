@@ -13,6 +13,7 @@ from support import annotations, assert_gibbs_matches_nuts, draw_of
 
 import bayescrowd as bc
 from bayescrowd.core.draws import each_draw
+from bayescrowd.models.decoys import routes
 from bayescrowd.models.decoys.kernel import DecoySolver
 
 MODEL = bc.Decoys(annotators={2: (5, 2)}, batches=True)
@@ -191,3 +192,24 @@ def test_a_prediction_knows_how_rare_a_class_is():
     split = annotations(("new", 0, True), ("new", 1, False))
     found = bc.predict(bc.Decoys().fit(annotations(*rows)), split).probabilities.loc["new", True]
     assert found == pytest.approx(0.5, abs=0.1)
+
+
+@over_designs
+def test_items_that_are_put_off_to_logs_get_the_same_results(batches, monkeypatch):
+    """Underflow is feigned by scaling each label's probability, which no posterior depends on."""
+    state = DecoySolver(replace(MODEL, batches=batches), PROBLEM).state
+
+    def results():
+        state.update_items(np.random.default_rng(0))
+        return [*map(np.copy, state.found)], state.update_items(), [*map(np.copy, state.found)]
+
+    def scaled(rows, cells, chances, table):
+        routes.responses(rows, cells, chances, table)
+        table[:, :: routes.HARD] *= 1e-50
+
+    plain = results()
+    monkeypatch.setattr("bayescrowd.models.decoys.states.responses", scaled)
+    mixed = results()
+    assert mixed[1] == pytest.approx(plain[1] + len(PROBLEM.label) * np.log(1e-50), abs=1e-6)
+    for one, other in zip([*plain[0], *plain[2]], [*mixed[0], *mixed[2]], strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-10)

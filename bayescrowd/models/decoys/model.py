@@ -99,6 +99,7 @@ class Decoys(ClassModel):
 
     hooks = ("graph", "class_prior", "routes")
     about_assignment = ("exposure",)
+    only_guesses = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "skill", skill_prior.frozen_counts("skill", self.skill))
@@ -174,4 +175,5 @@ class Decoys(ClassModel):
 
 def parts(problem: Problem) -> np.ndarray:
     """Each label's part in its item: one over the item's label count."""
-    return 1 / np.diff(problem.starts)[problem.item]
+    counts = np.diff(problem.starts)
+    return np.repeat(1 / np.maximum(counts, 1), counts)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from bayescrowd.core.problem import Problem
-from bayescrowd.kernels import compiled
-from bayescrowd.kinds.categories.belief import row_maxima
+from bayescrowd.kernels import in_place
+from bayescrowd.kinds.categories.belief import leaders
 
 LEAST_TOGETHER, LEAST_SHARE = 10, 0.85
 
@@ -18,24 +18,24 @@ def find_sources(problem: Problem) -> np.ndarray:
     dissents less.
     """
     votes, size = problem.votes(), problem.n_annotators
-    dissents = votes[problem.item, problem.label] < row_maxima(votes)[problem.item]
+    cell = problem.item.astype(np.int64) * votes.shape[1] + problem.label
+    is_minority = ~leaders(votes)
+    dissents, is_shared = is_minority.take(cell), (is_minority & (votes > 1)).take(cell)
     dissent_counts = np.bincount(problem.annotator, dissents, size)
     order = np.lexsort((dissent_counts, -problem.workloads))
     suspects = order[dissent_counts[order] >= LEAST_TOGETHER]
-    rank = np.full(size, -1)
+    rank, source = np.full(size, len(suspects), np.int32), np.full(size, -1)
+    if len(suspects) < 2:
+        return source
     rank[suspects] = np.arange(len(suspects))
-    rows = np.flatnonzero(rank[problem.annotator] >= 0)
-    item, who = problem.item[rows], rank[problem.annotator[rows]]
-    found = _closest_earlier(
-        _starts(item, problem.n_items),
-        item,
-        who,
-        problem.label[rows],
-        dissents[rows],
-        np.argsort(who, kind="stable"),
-        _starts(who, len(suspects)),
-    )
-    source = np.full(size, -1)
+    who = rank.take(problem.annotator)
+    # Each suspect's rows, shared dissents first. Sorting numbers is far faster than `argsort`.
+    by_annotator = np.sort((2 * who + ~is_shared).astype(np.int64) << 32 | np.arange(len(who)))
+    own_starts = by_annotator.searchsorted(np.arange(len(suspects) + 1) << 33)
+    found, met = np.full((2, len(suspects)), -1)
+    labels = problem.starts, problem.item, who, problem.label, is_shared
+    own_rows = by_annotator.astype(np.uint32)
+    _closest_earlier(*labels, own_rows, own_starts, np.zeros((len(suspects), 2)), met, found)
     source[suspects[found >= 0]] = suspects[found[found >= 0]]
     return source
 
@@ -59,38 +59,39 @@ def source_rows(problem: Problem, source: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _starts(codes: np.ndarray, size: int) -> np.ndarray:
-    return np.append(0, np.bincount(codes, minlength=size).cumsum())
-
-
-@compiled
+@in_place
 def _closest_earlier(
     starts: np.ndarray,
     item: np.ndarray,
     annotator: np.ndarray,
     label: np.ndarray,
-    dissents: np.ndarray,
-    by_annotator: np.ndarray,
+    is_shared: np.ndarray,
+    own_rows: np.ndarray,
     own_starts: np.ndarray,
-) -> np.ndarray:
-    size = len(own_starts) - 1
-    source, met = np.full(size, -1), np.empty(size, np.int64)
-    together, apart = np.zeros(size), np.zeros(size)
-    for who in range(size):
-        count = 0
-        for own in by_annotator[own_starts[who] : own_starts[who + 1]]:
+    counts: np.ndarray,
+    met: np.ndarray,
+    source: np.ndarray,
+) -> None:
+    """`counts` has the times that each other suspect was apart from this one, and together."""
+    for who in range(len(source)):
+        count, has_candidate = 0, False
+        for at in range(own_starts[who], own_starts[who + 1]):
+            own = own_rows[at]
+            if not (is_shared[own] or has_candidate):
+                break
             for row in range(starts[item[own]], starts[item[own] + 1]):
                 other, is_same = annotator[row], label[row] == label[own]
-                if other < who and source[other] < 0 and (dissents[own] or not is_same):
-                    if together[other] + apart[other] == 0:
+                if other < who and source[other] < 0 and (is_shared[own] or not is_same):
+                    if counts[other, 0] + counts[other, 1] == 0:
                         met[count] = other
                         count += 1
-                    together[other] += is_same
-                    apart[other] += not is_same
-        best = (LEAST_SHARE, -size)
-        for other in met[:count]:
-            score = (together[other] / (together[other] + apart[other]), -other)
-            if together[other] >= LEAST_TOGETHER and score > best:
+                    counts[other, int(is_same)] += 1
+                    has_candidate |= counts[other, 1] >= LEAST_TOGETHER
+        best = LEAST_SHARE
+        for at in range(count):
+            other = met[at]
+            score = counts[other, 1] / (counts[other, 0] + counts[other, 1])
+            is_best = score > best or (score == best and not 0 <= source[who] < other)
+            if counts[other, 1] >= LEAST_TOGETHER and is_best:
                 source[who], best = other, score
-            together[other] = apart[other] = 0
-    return source
+            counts[other, 0] = counts[other, 1] = 0

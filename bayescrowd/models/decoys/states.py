@@ -1,21 +1,28 @@
 """The items' step: weigh each state (hardness, truth, decoy), and count by it or by a draw.
 
-The classes that nobody gave an item all have the same likelihood. So they share one slot, after a
-slot for each class that was given, and the work does not grow with the square of the classes.
+Only the classes that an item was given change its likelihood, and the sum over the pairs of them
+is two running sums. So the work does not grow with the square of the classes or of the labels.
+
+Probabilities are multiplied, which is several times as fast as adding logs. The rare item whose
+product would underflow is put off, and then goes through the same code in logs.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
-from numpy.random import Generator
 
-from bayescrowd.kernels import compiled, inlined
-from bayescrowd.models.decoys.routes import HABIT, Chances, log_response
+from bayescrowd.kernels import in_place, internal
+from bayescrowd.kernels.prefetch import AHEAD, prefetch
+from bayescrowd.kernels.scales import Logs, lift, plus, share, times
+from bayescrowd.models.decoys.routes import BOTH, DECOY, HABIT, HARD, TRUTH, Chances, responses
+
+LEAST_PRODUCT, ROUNDING = 1e-200, 1e-14
+NO_DRAWS = np.empty((0, 3))
 
 
 class Design(NamedTuple):
-    """The labels as the kernels read them."""
+    """The labels as the kernels read them. Unsigned codes spare Numba a test for negative ones."""
 
     starts: ndarray
     cell: ndarray  # annotation
@@ -29,161 +36,275 @@ class Found(NamedTuple):
 
     probabilities: ndarray  # (item, class)
     difficulty: ndarray  # item
-    tally: ndarray  # (cell, hardness, match)
+    tally: ndarray  # (cell, state)
     seen: ndarray  # the true classes that came from each exposure, or in row 0 from the prevalence
 
 
-@compiled
+class Workspace(NamedTuple):
+    """About the item in hand, by class."""
+
+    given: ndarray  # begins with the classes that it was given
+    met_at: ndarray  # the last item that was given each
+    prior: ndarray
+    gain: ndarray  # by state: the factor on the likelihood if the class has that role
+    weight: (
+        ndarray  # by state: the likelihood if it has that role; under no role, if it is the truth
+    )
+
+    @staticmethod
+    def for_classes(size: int) -> "Workspace":
+        codes, by_state = np.empty((2, size + 1), np.uint32), np.empty((2, size, 2 * HARD))
+        return Workspace(codes[0], codes[1], np.empty(size), by_state[0], by_state[1])
+
+
 def update_items(
     design: Design,
-    parameters: ndarray,
+    rows: ndarray,
     prevalence: ndarray,
     chances: Chances,
-    rng: Generator | None,
+    uniforms: ndarray,
     found: Found,
+    space: Workspace,
 ) -> float:
-    """Returns the log-likelihood, unless it is drawing.
+    """Draw with three `uniforms` an item; or, with `NO_DRAWS`, return the log-likelihood.
 
     `prevalence` is the prior of an item, unless it has annotators who have an exposure.
     """
-    starts, cell_of, cells, known, vote_shares = design
-    probabilities, difficulty, tally, seen = found
-    tally[:], seen[:] = 0.0, 0.0
-    size, table = len(vote_shares), log_response(parameters, cells, chances)
-    exposure, most = parameters[:, HABIT + size :], min(size, np.diff(starts).max() + 1)
-    slot_of, prior, ratio = np.empty(size, np.int64), np.empty(size), np.empty(size)
-    gain, matches = np.empty((most, 2, 4)), np.empty((most, 2, 4))
-    weight, mass, base = np.empty((2, most, most)), np.empty((3, most)), np.empty(2)
-    log_likelihood, exposed = 0.0, exposure.shape[1]
-
-    for item in range(len(starts) - 1):
-        first, stop, given = starts[item], starts[item + 1], 0
-        hosts = stop - first if exposed else 0
-        for k in range(size):
-            slot_of[k], prior[k] = -1, 0.0 if hosts else prevalence[k]
-        base[0] = base[1] = 0.0
-        for slot in range(min(most, stop - first + 1)):
-            mass[0, slot] = mass[1, slot] = 0.0
-            for hard in range(2):
-                for match in range(4):
-                    gain[slot, hard, match] = matches[slot, hard, match] = 0.0
-        for row in range(first, stop):
-            cell = cell_of[row]
-            who, label = cells[cell, 0], cells[cell, 1]
-            if slot_of[label] < 0:
-                slot_of[label] = given
-                given += 1
-            for hard in range(2):
-                base[hard] += table[cell, hard, 0]
-                for match in range(1, 4):
-                    gain[slot_of[label], hard, match] += table[cell, hard, match]
-            for k in range(exposed):
-                prior[k] += exposure[who, k]
-        for k in range(size):
-            slot_of[k] = given if slot_of[k] < 0 else slot_of[k]
-            prior[k] *= known[item] < 0 or known[item] == k
-            mass[0, slot_of[k]] += prior[k]
-            mass[1, slot_of[k]] += vote_shares[k]
-
-        slots = min(given + 1, size)
-        top, total, hard_total = _weigh(slots, base, gain, mass, chances.hard_share, weight)
-        difficulty[item] = hard_total / total
-        for k in range(size):
-            ratio[k] = mass[2, slot_of[k]] / total
-            probabilities[item, k] = prior[k] * ratio[k]
-
-        if first == stop and known[item] >= 0 and not exposed:
-            seen[0, known[item]] += 1
-        if rng is None:
-            log_likelihood += top + np.log(total / max(hosts, 1))
-            _expect_matches(slots, weight, total, matches)
-            for k in range(size):
-                ratio[k] *= prior[k] > 0
-                if not exposed and first < stop:
-                    seen[0, k] += probabilities[item, k]
-            for row in range(first, stop):
-                cell = cell_of[row]
-                who, slot = cells[cell, 0], slot_of[cells[cell, 1]]
-                for hard in range(2):
-                    for match in range(4):
-                        tally[cell, hard, match] += matches[slot, hard, match]
-                for k in range(exposed):
-                    seen[who, k] += ratio[k] * exposure[who, k]
-        elif first < stop:
-            truth, left = 0, rng.random() - probabilities[item, 0]
-            while left >= 0 and truth < size - 1:
-                truth += 1
-                left -= probabilities[item, truth]
-            decoy, hard = _draw_given_truth(slots, weight, slot_of[truth], rng.random())
-            host, left = 0, rng.random() * prior[truth]
-            for row in range(first, stop):
-                cell = cell_of[row]
-                slot = slot_of[cells[cell, 1]]
-                tally[cell, hard, (slot == slot_of[truth]) + 2 * (slot == decoy)] += 1
-                if exposed and left >= 0:
-                    host = cells[cell, 0]
-                    left -= exposure[host, truth]
-            seen[host, truth] += 1
+    table = np.empty(found.tally.shape)
+    responses(rows, design.cells, chances, table)
+    found.tally.fill(0)
+    found.seen.fill(0)
+    items = np.arange(len(design.known), dtype=np.uint32)
+    given = design, rows, prevalence, chances.hard_share, uniforms, found, space
+    log_likelihood, put_off = _visit(items, table, None, *given)
+    if put_off:
+        log_likelihood += _visit(items[:put_off], np.log(table), True, *given)[0]
     return log_likelihood
 
 
-@inlined
-def _weigh(
-    slots: int, base: ndarray, gain: ndarray, mass: ndarray, hard_share: float, weight: ndarray
-) -> tuple[float, float, float]:
-    """Set each state's weight. Returns their log scale, their total, and that of the hard ones.
+@in_place
+def _visit(
+    items: ndarray,
+    table: ndarray,
+    logs: Logs,
+    design: Design,
+    rows: ndarray,
+    prevalence: ndarray,
+    hard_share: float,
+    uniforms: ndarray,
+    found: Found,
+    space: Workspace,
+) -> tuple[float, int]:
+    """Returns the log-likelihood, and how many items it put off, at the front of `items`."""
+    starts, cell_of, cells, known, vote_shares = design
+    probabilities, difficulty, tally, seen = found
+    given, met_at, prior, gain, weight = space
+    size, one = len(prior), lift(1.0, logs)
+    exposure = HABIT + size
+    exposed = rows.shape[1] - exposure
+    for k in range(size):
+        met_at[k], given[k] = len(known), k
+    log_likelihood, put_off, has_own_prior, mass, count = 0.0, 0, True, 1.0, np.intp(size)
 
-    By slot, `mass` has the priors of the truth and the decoy, and gets the truth's likelihood.
+    for item in items:
+        for slot in range(count):
+            for state in range(2 * HARD):
+                gain[given[slot], state] = one
+        first, stop, count = starts[item], starts[item + 1], np.intp(0)
+        easy, hard = lift(1 - hard_share, logs), lift(hard_share, logs)
+        for row in range(first, stop):
+            if row + AHEAD < len(cell_of):
+                prefetch(table, 2 * HARD * cell_of[row + AHEAD], 2 * HARD)
+                prefetch(tally, 2 * HARD * cell_of[row + AHEAD], 2 * HARD)
+            cell = cell_of[row]
+            label = given[count] = cells[cell, 1]
+            count += met_at[label] != item
+            met_at[label] = item
+            easy, hard = times(easy, table[cell, 0], logs), times(hard, table[cell, HARD], logs)
+            for state in range(gain.shape[1]):
+                gain[label, state] = times(gain[label, state], table[cell, state], logs)
+        if logs is None and (easy < LEAST_PRODUCT or hard < LEAST_PRODUCT):
+            items[put_off] = item
+            put_off += 1
+            continue
+
+        hosts = stop - first if exposed else 0
+        if has_own_prior or hosts or known[item] >= 0:
+            has_own_prior, mass = hosts > 0 or known[item] >= 0, 0.0
+            for k in range(size):
+                chance = 0.0 if hosts else prevalence[k]
+                for row in range(first, first + hosts):
+                    chance += rows[cells[cell_of[row], 0], exposure + k] / hosts
+                prior[k] = chance * ((known[item] < 0) | (known[item] == k))
+                mass += prior[k]
+
+        easy_total, hard_total, easy_ungiven, hard_ungiven = _weigh(
+            space, count, easy, hard, mass, vote_shares, logs
+        )
+        total, ungiven = plus(easy_total, hard_total, logs), plus(easy_ungiven, hard_ungiven, logs)
+        difficulty[item] = hardness = share(hard_total, total, logs)
+        for k in range(size):
+            probabilities[item, k] = prior[k] * share(ungiven, total, logs)
+        for slot in range(count):
+            label = given[slot]
+            likelihood = plus(weight[label, 0], weight[label, HARD], logs)
+            probabilities[item, label] = prior[label] * share(likelihood, total, logs)
+
+        if first == stop:
+            log_likelihood += np.log(mass)
+            if known[item] >= 0 and not exposed:
+                seen[0, known[item]] += 1
+        elif len(uniforms):
+            truth, left = np.intp(0), uniforms[item, 0]
+            for k in range(size - 1):
+                left -= probabilities[item, k]
+                truth += left >= 0
+            if met_at[truth] != item:
+                weight[truth, 0], weight[truth, HARD] = easy_ungiven, hard_ungiven
+            is_hard, decoy = _draw_given_truth(
+                space, count, truth, easy, hard, vote_shares, uniforms[item, 1], logs
+            )
+            host, left = 0, uniforms[item, 2] * prior[truth] * hosts
+            for row in range(first, stop):
+                cell = cell_of[row]
+                role = TRUTH * (cells[cell, 1] == truth) + DECOY * (cells[cell, 1] == decoy)
+                tally[cell, HARD * is_hard + role] += 1
+                if exposed and left >= 0:
+                    host = cells[cell, 0]
+                    left -= rows[host, exposure + truth]
+            seen[host, truth] += 1
+        else:
+            log_likelihood += np.log(total) if logs is None else total
+            _expect_states(space, count, easy, hard, mass, vote_shares, total, hardness, logs)
+            for k in range(size):
+                if not exposed:
+                    seen[0, k] += probabilities[item, k]
+                elif prior[k]:
+                    prior[k] = probabilities[item, k] / (prior[k] * hosts)
+            for row in range(first, stop):
+                cell = cell_of[row]
+                who, label = cells[cell, 0], cells[cell, 1]
+                for state in range(tally.shape[1]):
+                    tally[cell, state] += weight[label, state]
+                for k in range(exposed):
+                    seen[who, k] += prior[k] * rows[who, exposure + k]
+    return log_likelihood, put_off
+
+
+@internal
+def _ungiven(prior: ndarray, mass: float, given: ndarray, count: int, logs: Logs) -> float:
+    """The part of a prior's mass on the classes that the item was not given."""
+    left = mass
+    for slot in range(count):
+        left -= prior[given[slot]]
+    return lift(left if left > ROUNDING * mass else 0.0, logs)
+
+
+@internal
+def _sum_others(
+    space: Workspace, count: int, role: int, prior: ndarray, ungiven: float, logs: Logs
+) -> tuple[float, float]:
+    """For each given class, sum prior x gain over the other classes, in `role`, at each hardness.
+
+    That goes in the weight of the opposite role, and the whole sums are returned. To take a class
+    from the whole would lose the rest to rounding, so the sums go up the classes and then down.
     """
-    top = -np.inf
-    for hard in range(2):
-        for truth in range(slots):
-            for decoy in range(slots):
-                apart = gain[truth, hard, 1] + gain[decoy, hard, 2]
-                log = base[hard] + (gain[truth, hard, 3] if truth == decoy else apart)
-                weight[hard, truth, decoy] = log if mass[0, truth] > 0 else -np.inf
-                top = max(top, weight[hard, truth, decoy])
-    total = hard_total = 0.0
-    for truth in range(slots):
-        mass[2, truth] = 0.0
-        for hard in range(2):
-            chance = hard_share if hard else 1 - hard_share
-            for decoy in range(slots):
-                likelihood = np.exp(weight[hard, truth, decoy] - top) * chance * mass[1, decoy]
-                mass[2, truth] += likelihood
-                weight[hard, truth, decoy] = likelihood * mass[0, truth]
-                hard_total += hard * weight[hard, truth, decoy]
-        total += mass[2, truth] * mass[0, truth]
-    return top, total, hard_total
+    given, _, _, gain, weight = space
+    target, easy, hard = BOTH - role, ungiven, ungiven
+    for slot in range(count):
+        k = given[slot]
+        weight[k, target], weight[k, HARD + target] = easy, hard
+        easy = plus(easy, times(lift(prior[k], logs), gain[k, role], logs), logs)
+        hard = plus(hard, times(lift(prior[k], logs), gain[k, HARD + role], logs), logs)
+    whole, easy, hard = (easy, hard), lift(0.0, logs), lift(0.0, logs)
+    for slot in range(count - 1, 0, -1):
+        k, before = given[slot], given[slot - 1]
+        easy = plus(easy, times(lift(prior[k], logs), gain[k, role], logs), logs)
+        hard = plus(hard, times(lift(prior[k], logs), gain[k, HARD + role], logs), logs)
+        weight[before, target] = plus(weight[before, target], easy, logs)
+        weight[before, HARD + target] = plus(weight[before, HARD + target], hard, logs)
+    return whole
 
 
-@inlined
-def _expect_matches(slots: int, weight: ndarray, total: float, matches: ndarray) -> None:
-    """For a label in each slot, the probability of each hardness and match."""
-    for hard in range(2):
-        whole = 0.0
-        for truth in range(slots):
-            for decoy in range(slots):
-                share = weight[hard, truth, decoy] / total
-                whole += share
-                if truth == decoy:
-                    matches[truth, hard, 3] += share
-                else:
-                    matches[truth, hard, 1] += share
-                    matches[decoy, hard, 2] += share
-        for slot in range(slots):
-            some = matches[slot, hard, 1] + matches[slot, hard, 2] + matches[slot, hard, 3]
-            matches[slot, hard, 0] = max(whole - some, 0.0)
+@internal
+def _weigh(
+    space: Workspace,
+    count: int,
+    easy: float,
+    hard: float,
+    mass: float,
+    vote_shares: ndarray,
+    logs: Logs,
+) -> tuple[float, float, float, float]:
+    """Weigh each given class as the truth. By hardness: the evidence; any other's likelihood."""
+    given, _, prior, gain, weight = space
+    others = _ungiven(vote_shares, 1.0, given, count, logs)
+    if_easy, if_hard = _sum_others(space, count, DECOY, vote_shares, others, logs)
+    if_easy, if_hard = times(easy, if_easy, logs), times(hard, if_hard, logs)
+    others = _ungiven(prior, mass, given, count, logs)
+    easy_total, hard_total = times(if_easy, others, logs), times(if_hard, others, logs)
+    for slot in range(count):
+        k = given[slot]
+        for at in range(0, 2 * HARD, HARD):
+            base = hard if at else easy
+            apart = times(times(base, gain[k, at + TRUTH], logs), weight[k, at + TRUTH], logs)
+            both = times(times(base, gain[k, at + BOTH], logs), lift(vote_shares[k], logs), logs)
+            weight[k, at + TRUTH], weight[k, at + BOTH] = apart, both
+            weight[k, at] = plus(apart, both, logs)
+        easy_total = plus(easy_total, times(lift(prior[k], logs), weight[k, 0], logs), logs)
+        hard_total = plus(hard_total, times(lift(prior[k], logs), weight[k, HARD], logs), logs)
+    return easy_total, hard_total, if_easy, if_hard
 
 
-@inlined
-def _draw_given_truth(slots: int, weight: ndarray, truth: int, uniform: float) -> tuple[int, int]:
-    """The decoy's slot, and the hardness."""
-    left = 0.0
-    for decoy in range(slots):
-        left += weight[0, truth, decoy] + weight[1, truth, decoy]
-    state, left = 0, uniform * left - weight[0, truth, 0]
-    while left >= 0 and state < 2 * slots - 1:
-        state += 1
-        left -= weight[state & 1, truth, state >> 1]
-    return state >> 1, state & 1
+@internal
+def _expect_states(
+    space: Workspace,
+    count: int,
+    easy: float,
+    hard: float,
+    mass: float,
+    vote_shares: ndarray,
+    total: float,
+    hardness: float,
+    logs: Logs,
+) -> None:
+    """Turn each given class's weights into the probabilities of the states of its labels."""
+    given, _, prior, gain, weight = space
+    _sum_others(space, count, TRUTH, prior, _ungiven(prior, mass, given, count, logs), logs)
+    for slot in range(count):
+        k = given[slot]
+        for at in range(0, 2 * HARD, HARD):
+            lured = times(hard if at else easy, gain[k, at + DECOY], logs)
+            decoy = vote_shares[k] * share(times(lured, weight[k, at + DECOY], logs), total, logs)
+            truth = prior[k] * share(weight[k, at + TRUTH], total, logs)
+            both = prior[k] * share(weight[k, at + BOTH], total, logs)
+            none = (hardness if at else 1 - hardness) - truth - decoy - both
+            weight[k, at], weight[k, at + TRUTH] = none if none > 0 else 0.0, truth
+            weight[k, at + DECOY], weight[k, at + BOTH] = decoy, both
+
+
+@internal
+def _draw_given_truth(
+    space: Workspace,
+    count: int,
+    truth: int,
+    easy: float,
+    hard: float,
+    vote_shares: ndarray,
+    uniform: float,
+    logs: Logs,
+) -> tuple[bool, int]:
+    """Whether the item is hard, and its decoy, which is -1 for any class that was not given."""
+    given, _, _, gain, weight = space
+    likelihood = plus(weight[truth, 0], weight[truth, HARD], logs)
+    if_easy = share(weight[truth, 0], likelihood, logs)
+    is_hard = uniform >= if_easy
+    left, at, base = uniform - is_hard * if_easy, HARD * is_hard, hard if is_hard else easy
+    apart, both = times(base, gain[truth, at + TRUTH], logs), gain[truth, at + BOTH]
+    passed = 0
+    for slot in range(count):
+        k = given[slot]
+        state = times(base, both, logs) if k == truth else times(apart, gain[k, at + DECOY], logs)
+        left -= vote_shares[k] * share(state, likelihood, logs)
+        passed += left >= 0
+    return is_hard, given[passed] if passed < count else -1
