@@ -140,7 +140,8 @@ class RecordedPool(Pool):
 
     def take(self, item: int, annotator: int) -> None:
         start, end = self._starts[item], self._starts[item + 1]
-        (rows,) = ((self._annotator[start:end] == annotator) & self._open[start:end]).nonzero()
+        named = (self._annotator[start:end] == annotator).nonzero()[0].tolist()
+        rows = [row for row in named if self._open[start + row]]
         # One person's differing answers are sorted by value, so the first would be a biased pick.
         self.take_row(start + int(rows[0] if len(rows) == 1 else self._rng.choice(rows)))
 

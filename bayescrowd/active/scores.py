@@ -79,7 +79,7 @@ def informative(state: State, item: int, annotators: np.ndarray) -> np.ndarray:
 
     Otherwise one person's view could become the consensus, and then seem the best.
     """
-    gains = information_gain(state, np.full(len(annotators), item), annotators)
+    gains = information_gain(state, np.array([item]).repeat(len(annotators)), annotators)
     return gains / (1 + state.workloads[annotators] / len(state.counts))
 
 

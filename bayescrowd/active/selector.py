@@ -66,6 +66,8 @@ class Selector:
         self._scores[items] = values = self._strategy.item_scores(state, self._pool, items)
         if own_rule:
             self._priority[items] = values.clip(-_LARGEST, _LARGEST)
+        elif len(items) == 1 and state.counts[items[0]]:
+            self._priority[items[0]] = values[0]
         else:
             # An item with no label has no consensus at all, however sure its prior is. So such
             # items go above any score, in their own order: arcsinh keeps each within 1e3 of 0.

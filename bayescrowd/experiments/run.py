@@ -161,8 +161,8 @@ class ReplayRun:
         self._selector.take(item, annotator)
         self.state.counts[item] += 1
         row = self._pool.taken[-1]
-        swept = self._online.add(item, annotator, self._recorded.label[row], row)
-        if self.labels == len(self._data):
+        swept = self._online.add(item, annotator, self._recorded.label.item(row), row)
+        if self.labels == len(self._recorded.label):
             self._online.restart()
         self.state.belief = self._online.belief
         self._selector.rescore(None if swept else item)

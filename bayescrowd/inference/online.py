@@ -133,7 +133,9 @@ class LinkedOnlineFit(OnlineFit):
         self._apply_link(afresh=True)
 
     def _apply_link(self, afresh: bool) -> None:
-        problem, crowd = replace(self.problem, known=self._known), self.solver.belief
+        problem, crowd = self.problem, self.solver.belief
+        if self._is_taught:
+            problem = replace(problem, known=self._known)
         if afresh:
             self._link = problem.kind.link(problem, crowd)
             self._draws = self._link.enough_draws()

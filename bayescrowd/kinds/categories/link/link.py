@@ -74,7 +74,7 @@ class ClassLink(Link[ClassBelief]):
         super().__init__(problem, crowd)
         self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
         self.predictors = Predictors(problem, crowd, self._weights)
-        self._before = self._untaught(problem.votes(), crowd.probabilities)
+        self._before = self.predictors.before
         self._labelled = np.diff(problem.starts) > 0
         self._classifier: Classifier | None = None
         self._terms: tuple[str, ...] = self.predictors.terms
@@ -258,7 +258,7 @@ class ClassLink(Link[ClassBelief]):
             rows = self.predictors.rows(problem, crowd, self._trusted)
             chances = _softmax(rows.log_odds(self._learned) + self._class_shift)
         else:
-            chances = self._untaught(problem.votes(), crowd.probabilities)
+            chances = self.predictors.untaught(problem.votes(), crowd.probabilities)
         if crowd_kind(crowd) == "dependent" and problem.n_items == self.problem.n_items:
             crowd = with_track_record(problem, crowd, intervals=bool(draws))
         return self._completed(problem, crowd, chances)
@@ -276,10 +276,9 @@ class ClassLink(Link[ClassBelief]):
             super().update_item(draws, belief, crowd, item, annotators, labels)
             return
         votes = np.bincount(labels, minlength=self.problem.n_classes)[None]
-        belief.probabilities[item] = self._untaught(votes, crowd.probabilities[item : item + 1])
-
-    def _untaught(self, votes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        return _softmax(self.predictors.offset(self.predictors.base(votes, probabilities)))
+        belief.probabilities[item] = self.predictors.untaught(
+            votes, crowd.probabilities[item : item + 1]
+        )
 
     @cached_property
     def _learned(self) -> Values:

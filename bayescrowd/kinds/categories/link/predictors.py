@@ -7,13 +7,14 @@ from scipy import sparse, special
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
-from bayescrowd.kinds.categories.link.model import TERMS, Rows
+from bayescrowd.kinds.categories.link.balancing import fit_reach, sinkhorn_step
+from bayescrowd.kinds.categories.link.base_terms import LEAST_EVIDENCE, weigh_terms
+from bayescrowd.kinds.categories.link.model import BASE_TERMS, TERMS, Rows
 
-LEAST_EVIDENCE, UNIFORM_PART = -8.0, 0.03
-MOST_BY_A_LABEL = 3.0
-"""In log odds against all other classes. A model can take someone for perfect; nobody is."""
+UNIFORM_PART = 0.03
 MATCHING_SLACK, MATCHING_ITEMS = 0.15, 3.0
 RIVAL_PSEUDO_PAIRS = 3.0
+MANY_CLASSES = 200
 MOST_CLASSES = 20
 """With more, a few known items say nothing of any one class, so no term is by class."""
 
@@ -29,34 +30,42 @@ class Predictors:
     """Holds what is measured on the fitted items, so that new items are read in the same way."""
 
     def __init__(self, problem: Problem, crowd: ClassBelief, weights: list[float]) -> None:
-        self._problem, self._crowd, self._weights = problem, crowd, np.array(weights)
+        self._problem, self._weights = problem, np.array(weights, float)
         self.by_class = problem.n_classes <= MOST_CLASSES
         self.terms = TERMS if self.by_class else TERMS[:-1]
-        votes = problem.votes()
-        count = _counts(votes)
-        odds = np.exp(_evidence(count, crowd.probabilities)[np.diff(problem.starts) > 0])
+        votes, count = problem.votes(), np.diff(problem.starts)
+        self._shift, self._rivals = np.zeros(problem.n_classes), _rivalry(votes, count)
+        odds = np.exp(self._weighted(votes, crowd.probabilities, np.eye(BASE_TERMS)[1]))
         # A crowd model is poor at telling a shared bias from prevalence, so the votes set that.
-        self._shift = matching_shift(odds, 1 / count[:, 0] @ votes)
-        self._rivals = _rivalry(votes)
+        totals = 1 / np.maximum(count, 1) @ votes
+        self._shift = matching_shift(odds if count.all() else odds[count > 0], totals)
+        self.before = self.untaught(votes, crowd.probabilities)
+        """The fitted items' probabilities with no known item."""
+
+    def _weighted(
+        self,
+        votes: np.ndarray,
+        probabilities: np.ndarray,
+        weights: np.ndarray,
+        normalise: bool = False,
+    ) -> np.ndarray:
+        logs, odds = np.log(probabilities + 1e-300, order="C"), np.empty(votes.shape)
+        weigh_terms(votes, logs, self._shift, self._rivals, weights, normalise, odds)
+        return odds
 
     def base(self, votes: np.ndarray, probabilities: np.ndarray) -> list[np.ndarray]:
         """The first terms, which are all that count with no known item."""
-        count = _counts(votes)
-        return [
-            np.log(votes + 0.5 / votes.shape[1]),
-            _evidence(count, probabilities) + self._shift,
-            votes / count @ self._rivals,
-        ]
+        return [self._weighted(votes, probabilities, alone) for alone in np.eye(BASE_TERMS)]
 
-    def offset(self, base: list[np.ndarray]) -> np.ndarray:
-        """The log odds with no known item."""
-        weights = self._weights
-        return weights[0] * base[0] + weights[1] * base[1] + weights[2] * base[2]
+    def untaught(self, votes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """Any items' probabilities with no known item."""
+        return self._weighted(votes, probabilities, self._weights, normalise=True)
 
     def rows(self, problem: Problem, crowd: ClassBelief, trusted: np.ndarray) -> Rows:
         """`trusted` has the fitted codes of the annotators who have a weight of their own."""
         votes, size = problem.votes(), problem.n_classes
-        count, base = _counts(votes), self.base(votes, crowd.probabilities)
+        count = np.maximum(np.diff(problem.starts), 1)[:, None]
+        base = self.base(votes, crowd.probabilities)
         codes = self._problem.annotators.get_indexer(problem.annotators)[problem.annotator]
         tempered = np.log((1 - UNIFORM_PART) * crowd.probabilities + UNIFORM_PART / size)
         features = [*base, votes / np.sqrt(count), tempered]
@@ -69,7 +78,8 @@ class Predictors:
         cells = item * size + problem.label[has], trusted.searchsorted(codes[has])
         voters = sparse.csr_array((count[item, 0] ** -0.5, cells), (votes.size, len(trusted)))
         spread = np.sqrt(votes / count * size / 2)
-        return Rows(self.offset(base), np.stack(features, -1), voters, spread, 1.0 * leaders(votes))
+        offset = self._weighted(votes, crowd.probabilities, self._weights)
+        return Rows(offset, np.stack(features, -1), voters, spread, 1.0 * leaders(votes))
 
     @cached_property
     def _tally(self) -> tuple[np.ndarray, np.ndarray]:
@@ -79,8 +89,7 @@ class Predictors:
         code -1, and so the last annotator's sums, which hold nothing else.
         """
         problem, size = self._problem, self._problem.n_classes
-        base = self.base(problem.votes(), self._crowd.probabilities)
-        chances = special.softmax(self.offset(base), axis=1).T
+        chances = self.before.T
         cells, length = problem.annotator * size + problem.label, (problem.n_annotators + 1) * size
         sums = np.array([np.bincount(cells, each[problem.item], length) for each in chances])
         sums = sums.reshape(size, -1, size)
@@ -122,19 +131,7 @@ def pooled(rows: Rows, truth: np.ndarray) -> tuple[Rows, np.ndarray]:
     return rows, outcome[np.arange(count), truth]
 
 
-def _counts(votes: np.ndarray) -> np.ndarray:
-    return np.maximum(votes @ np.ones(votes.shape[1]), 1)[:, None]
-
-
-def _evidence(count: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Over the root of the label count, since an item's labels are not independent."""
-    root, most = np.sqrt(count), MOST_BY_A_LABEL + np.log(max(probabilities.shape[1] - 1, 1))
-    return np.maximum(
-        np.log(probabilities + 1e-300) / root, np.maximum(-most * root, LEAST_EVIDENCE)
-    )
-
-
-def _rivalry(votes: np.ndarray) -> np.ndarray:
+def _rivalry(votes: np.ndarray, count: np.ndarray) -> np.ndarray:
     """The log of how much more two classes are confused than their totals of confusion explain.
 
     When the crowd is wrong, the truth tends to be such a rival. The totals are fitted under
@@ -143,11 +140,13 @@ def _rivalry(votes: np.ndarray) -> np.ndarray:
     apart = 1 - np.eye(votes.shape[1])
     if len(apart) < 4:  # The totals then explain everything.
         return 0 * apart
-    confused = (votes / np.maximum(_counts(votes) - 1, 1)).T @ votes * apart
+    weighted = votes.T / np.maximum(count - 1, 1)
+    # With many classes most have no vote, and a product with them all would cost their square.
+    confused = (
+        (sparse.csr_array(weighted) if len(apart) > MANY_CLASSES else weighted) @ votes * apart
+    )
     totals = confused.sum(axis=1)
-    reach = np.sqrt(totals)
-    for _ in range(30):
-        reach = np.sqrt(reach * totals / (reach.sum() - reach + 1e-12))
+    fit_reach(totals, reach := np.sqrt(totals))
     expected = np.outer(reach, reach) * apart
     return np.log((confused + RIVAL_PSEUDO_PAIRS) / (expected + RIVAL_PSEUDO_PAIRS))
 
@@ -160,12 +159,8 @@ def matching_shift(
     The total of a class with few items is mostly noise, so its constraint is slack.
     """
     slack, shift = least_slack + MATCHING_ITEMS / (totals + 1), np.zeros(len(totals))
-    odds = np.asfortranarray(odds)
+    odds, factors = np.asfortranarray(odds), np.ones(len(totals))
     for _ in range(500):
-        reached = 1 / (odds @ np.exp(shift)) @ odds * np.exp(shift)
-        before, shift = shift, (shift + np.log((totals + 1) / (reached + 1))) / (1 + slack)
-        # The odds ignore a common shift, which would otherwise take long to settle.
-        shift -= np.average(shift, weights=slack * (reached + 1))
-        if np.abs(shift - before).max() < 1e-4:
+        if sinkhorn_step(np.reciprocal(odds.dot(factors)).dot(odds), totals, slack, shift, factors):
             break
     return shift
