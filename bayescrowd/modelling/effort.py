@@ -1,32 +1,63 @@
 """How long `aggregate` samples, by the size of the data."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.problem import Problem
+from bayescrowd.errors import require_whole
+from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
 from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.result import Fit
 
 CHAINS = 4
 # Work is counted in about nanoseconds of one core, from sizes alone, so results are repeatable.
-USUAL_WORK, MOST_WORK = 4.5e9, 50e9
-FEWEST_STEPS, MOST_STEPS, MOST_THIN = 250, 625, 8
+MOST_WORK, MOST_THIN = 50e9, 8
 MOST_STORED = 25_000_000
+SLOW_MIXING = 10
+"""Very many classes include rare ones, whose chains need about so many times the steps."""
+
+
+class Effort(NamedTuple):
+    """How long the chains are at first. If the fewest steps pass `most_work`, none is run."""
+
+    usual_work: float
+    most_work: float
+    fewest_steps: int
+    most_steps: int
+    steps_per_tuning_step: int
+
+
+EFFORTS = {
+    "categories": Effort(0.3e9, 20e9, 220, 550, 11),
+    "ratings": Effort(4.5e9, MOST_WORK, 250, 625, 5),
+}
 
 
 def fit_by_size(
-    model: GraphModel, data: Annotations, known: Truth | None, seed: int, progress: bool
+    model: GraphModel,
+    data: Annotations,
+    known: Truth | None,
+    seed: int,
+    progress: bool,
+    *,
+    shared_by: int = 1,
 ) -> Fit:
-    """Sample for as long as the size of the data allows, or else make the point fit."""
-    problem = data.problem()
-    work = CHAINS * _work_of_a_step(problem)
-    if FEWEST_STEPS * work > MOST_WORK:
+    """Sample for as long as the size of the data allows, or else make the point fit.
+
+    `shared_by` fits of this size divide the one budget of work among them.
+    """
+    require_whole("shared_by", shared_by, 1)
+    problem, effort = data.problem(), EFFORTS[data.kind]
+    work = shared_by * CHAINS * _work_of_a_step(problem)
+    is_slow = problem.classes is not None and problem.n_classes > MOST_WHOLE_CLASSES
+    most = min(effort.most_work, MOST_WORK) / (SLOW_MIXING if is_slow else 1)
+    if effort.fewest_steps * work > most:
         return model.fit(data, known, progress=progress)
-    steps = int(np.clip(USUAL_WORK / work, FEWEST_STEPS, MOST_STEPS))
-    tune = max(steps // 5, 50)
+    steps = int(np.clip(effort.usual_work / work, effort.fewest_steps, effort.most_steps))
+    tune = steps // effort.steps_per_tuning_step
     limits: dict[str, Any] = {
         "keep": MOST_STORED // (CHAINS * (steps - tune)),
         "max_thin": min(int(MOST_WORK / (steps * work)), MOST_THIN),
@@ -41,5 +72,6 @@ def _work_of_a_step(problem: Problem) -> float:
     if problem.classes is None:
         return 6e5 + 250 * labels + 1200 * problem.n_items + 1600 * people
     size = problem.n_classes
-    by_annotator = 800 + 90 * size + 4 * size**2
-    return 1.2e5 + 30 * labels + (80 + 30 * size) * problem.n_items + by_annotator * people
+    cells = min(labels, people * size)
+    by_item, by_annotator = 40 + 3 * size, 200 + 80 * size
+    return 5e4 + 12 * labels + 200 * cells + by_item * problem.n_items + by_annotator * people

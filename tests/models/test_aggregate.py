@@ -8,6 +8,7 @@ import pytest
 from support import annotations, public
 
 import bayescrowd as bc
+from bayescrowd.modelling.effort import fit_by_size
 
 
 def crowd(rng, truth, item, annotator, accuracy):
@@ -108,6 +109,15 @@ def test_aggregate_keeps_only_the_draws_that_are_small(monkeypatch):
     assert fit.belief.confusion.shape == (16, 3, 3)
     monkeypatch.setattr("bayescrowd.modelling.effort.MOST_WORK", 1)
     assert bc.aggregate(bc.datasets.example("ratings")).method == "map"
+
+
+def test_fits_that_share_the_budget_each_do_less():
+    data = bc.datasets.example()
+    alone, few, many = (
+        fit_by_size(bc.Decoys(), data, None, 0, False, shared_by=n) for n in (1, 5, 10**4)
+    )
+    assert alone.posterior.sizes["draw"] > few.posterior.sizes["draw"]
+    assert (few.method, many.method) == ("gibbs", "map")
 
 
 @pytest.mark.parametrize("count", [21, 1500])
