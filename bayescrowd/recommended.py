@@ -83,7 +83,7 @@ def aggregate(
     *,
     progress: bool = True,
 ) -> Fit:
-    """Reach a consensus with the recommended crowd model and inference, and then the link.
+    """Estimate each item's true label with the default crowd model and the link.
 
     That is `Decoys` for categories and `RatingFactors` for ratings, sampled in four chains whose
     length follows the size of the data, and doubles while they have not mixed. Variables whose

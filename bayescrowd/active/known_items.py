@@ -11,10 +11,10 @@ from bayescrowd.result import Fit
 
 
 def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) -> pd.DataFrame:
-    """Choose items for an expert to settle, so that `known=` sharpens rates and the consensus.
+    """Choose items for an expert to check, so that `known=` sharpens rates and the consensus.
 
     They are a random sample that favours doubtful items. The choice reads only the fit, and any
-    item may be chosen, so rates stay valid. With several questions, the expert settles all of an
+    item may be chosen, so rates stay valid. With several questions, the expert answers all of an
     item's.
 
     Parameters

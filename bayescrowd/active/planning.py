@@ -67,7 +67,7 @@ class Pilot(NamedTuple):
 def plan(
     fit: Fit, labels_per_item: float | Iterable[float] = (3, 5), seed: int = 0
 ) -> pd.DataFrame:
-    """The accuracy or MAE that a pilot has now, and what other numbers of labels would give.
+    """Predict from a pilot the accuracy or MAE at other numbers of labels per item.
 
     It needs no gold. The labels are taken to come from the pilot's annotators, at random, and the
     intervals allow for how far real crowds depart from what their fits expect.

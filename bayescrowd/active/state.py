@@ -18,7 +18,7 @@ type Costs = float | Mapping[Any, float] | pd.Series
 
 @dataclass(eq=False)
 class State:
-    """The belief so far, and who has done how much. It holds no gold and no label.
+    """What a strategy sees: the current belief, counts and costs, but no gold and no label.
 
     Attributes
     ----------

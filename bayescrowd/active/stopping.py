@@ -53,7 +53,7 @@ class StoppingRule(ABC):
 
 @dataclass(frozen=True)
 class MinPrecision(StoppingRule):
-    """Kara's equation 11: every item's total precision is above `precision`.
+    """Stop asking about an item once its precision exceeds `precision` (Kara's equation 11).
 
     As in the paper, the scale counts as running from -3 to 3. So 10 asks for an sd below 5.3% of
     the scale. Error that the whole crowd shares is left out, since no rating can lower it.

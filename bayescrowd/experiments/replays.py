@@ -54,8 +54,8 @@ def replay(
     stop
         A stopping rule. A run ends when every item meets it or has no label left.
     start
-        So many random labels an item, or ``"subset"`` for `starting_subset`. By default one an
-        item; O-CBS starts from the subset, and O-CBS+ from nothing.
+        The number of random labels that each item starts with, or ``"subset"`` for
+        `starting_subset`. By default it is one; O-CBS starts from the subset, and O-CBS+ from nothing.
     cost
         The price of a label by annotator; by default the strategy's, or else 1.
     known

@@ -19,7 +19,7 @@ TYPICAL_ANNOTATIONS = 32
 
 
 class Crowd:
-    """Who labelled what, and the side data. It holds no label.
+    """The indices and side data that a model's hooks receive, without the labels.
 
     Attributes
     ----------
@@ -53,6 +53,7 @@ class Crowd:
 
     @property
     def n_classes(self) -> int:
+        """The number of classes."""
         return len(self.classes)
 
     def covariate(

@@ -119,7 +119,7 @@ class Model(ABC):
         known
             True values that the model is given, by item. Those items are held at them.
         progress
-            Whether long work shows a bar.
+            Whether to show a progress bar for long work.
         """
         return self.fit_with(self.solver, data, known, progress)
 

@@ -13,7 +13,7 @@ from bayescrowd.modelling.categorical import CategoricalModel
 
 @dataclass(frozen=True)
 class Ordinal(CategoricalModel):
-    """An annotator sees an item's place among ordered classes, and cuts at thresholds of their own.
+    """A model for ordered classes, in which each annotator has thresholds of their own.
 
     ::
 

@@ -22,7 +22,7 @@ LEVELS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 
 
 def calibration(fits: Fit | Mapping[Any, Fit], gold: Truth | None = None) -> Figure:
-    """What fits claim against what gold shows, with 90% intervals for the chance in the count.
+    """Plot fits' stated confidence against what gold shows, with 90% sampling intervals.
 
     For categories it is accuracy in ten bins of confidence, and a dot's area grows with the items
     in its bin. For ratings it is the share of gold inside central intervals of each width.

@@ -41,7 +41,7 @@ def dependence(
     known_only
         Measure errors on the fit's known items alone, where every error shows.
     progress
-        Whether long work shows a bar.
+        Whether to show a progress bar for long work.
 
     Returns
     -------

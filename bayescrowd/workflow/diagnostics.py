@@ -55,7 +55,7 @@ class Diagnosis(Verdict):
 
 @each_question(joins.diagnoses)
 def diagnose(fit: Fit) -> Diagnosis:
-    """Look for what goes wrong in inference, and in crowd models in particular.
+    """Check a fit for convergence problems, and for weaknesses in the labelling design.
 
     The kinds of finding are ``r_hat``, ``ess``, ``divergences``, ``not_settled``,
     ``permuted_classes``, ``mirrored_sign``, ``isolated_annotators``, ``disconnected_groups``,

@@ -89,7 +89,9 @@ def rate(fit: Fit, by: By | None = None, **options: Any) -> pd.DataFrame:
 
 @each_question(stacked)
 def rate_differences(fit: Fit, by: By, **options: Any) -> pd.DataFrame:
-    """One group's rate less another's, for every ordered pair. The arguments are those of `rate`.
+    """Estimate the difference in rate between every ordered pair of groups.
+
+    The arguments are those of `rate`.
 
     Returns
     -------

@@ -18,7 +18,7 @@ REPORT_DRAWS = 400
 
 @each_question(joins.annotator_reports)
 def annotator_report(fit: Fit) -> pd.DataFrame:
-    """One row an annotator, the best first.
+    """Tabulate each annotator's quality and their chance of being a spammer, the best first.
 
     Returns
     -------
@@ -91,7 +91,7 @@ def _interval(fit: Fit, skill: str) -> np.ndarray:
 
 @each_question(joins.item_reports)
 def item_report(fit: Fit) -> pd.DataFrame:
-    """One row an item, the most doubtful first.
+    """Tabulate the items, the most uncertain first, and flag any gold that the crowd disputes.
 
     Returns
     -------

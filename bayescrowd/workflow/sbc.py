@@ -79,7 +79,7 @@ def calibration_ranks(
             start = model.kernel_chains(problem)
             assert start is not None
             steps = {"draws": RANKED_DRAWS * thin, "tune": 10 * thin, "seed": seed + number}
-            posterior, _ = run_chains(start, {}, chains=1, keep=None, progress=False, **steps)
+            posterior, *_ = run_chains(start, {}, chains=1, keep=None, progress=False, **steps)
             point = {name: Variable(graph.dims(name), at) for name, at in truth.items()}
             draws = [
                 *each_draw(model.align(point_group(point, {}))),
@@ -97,7 +97,7 @@ def calibration_ranks(
 
 
 def uniformity(ranks: pd.DataFrame) -> pd.Series:
-    """For each column of `calibration_ranks`, a p-value against a shift or a wrong width."""
+    """Test each column of `calibration_ranks` for a shift or a wrong width, giving p-values."""
 
     def p_value(column: pd.Series) -> float:
         tests = (cramervonmises(each, "uniform") for each in (column, (2 * column - 1).abs()))

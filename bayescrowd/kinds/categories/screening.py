@@ -24,28 +24,38 @@ def screen(problem: Problem, belief: ClassBelief, rows: np.ndarray) -> np.ndarra
         (np.ones((1, size)), np.ones((len(classes), 1))),
         (np.where(right, rare, 3 * rare), classes),
     ]
-    labels = people, problem.annotator[rows], problem.label[rows]
+    who = problem.annotator[rows]
+    starts = np.append(0, np.bincount(who, minlength=people).cumsum())
+    labels = starts, np.argsort(who, kind="stable"), problem.label[rows]
     evidence = np.column_stack([_log_evidence(*labels, *case) for case in cases])
     return softmax(np.log(SCREENING_PRIOR) + evidence, axis=1)
 
 
 @compiled
 def _log_evidence(
-    people: int, annotator: np.ndarray, label: np.ndarray, prior: np.ndarray, classes: np.ndarray
+    starts: np.ndarray, order: np.ndarray, label: np.ndarray, prior: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
-    """Predict each label from the annotator's earlier ones, whose classes are shared out."""
-    counts, totals = np.zeros((people, *prior.shape)), np.zeros((people, len(prior)))
-    evidence, weights, strength = np.zeros(people), np.empty(len(prior)), prior[0].sum()
-    for row, who in enumerate(annotator):
-        given = label[row]
-        for k in range(len(prior)):
-            chance = (prior[k, given] + counts[who, k, given]) / (strength + totals[who, k])
-            weights[k] = classes[row, k] * chance
-        total = weights.sum()
-        evidence[who] += np.log(total)
-        for k in range(len(prior)):
-            counts[who, k, given] += weights[k] / total
-            totals[who, k] += weights[k] / total
+    """Predict each label from the annotator's earlier ones, whose classes are shared out.
+
+    `order` lists the rows by annotator, so that one matrix of counts serves them all in turn.
+    """
+    counts, totals = np.zeros((prior.shape[1], len(prior))), np.zeros(len(prior))
+    evidence, weights, strength = np.zeros(len(starts) - 1), np.empty(len(prior)), prior[0].sum()
+    for who in range(len(evidence)):
+        own = order[starts[who] : starts[who + 1]]
+        for row in own:
+            given, total = label[row], 0.0
+            for k in range(len(prior)):
+                chance = (prior[k, given] + counts[given, k]) / (strength + totals[k])
+                weights[k] = classes[row, k] * chance
+                total += weights[k]
+            evidence[who] += np.log(total)
+            for k in range(len(prior)):
+                counts[given, k] += weights[k] / total
+                totals[k] += weights[k] / total
+        for row in own:
+            for k in range(len(prior)):
+                counts[label[row], k] = totals[k] = 0.0
     return evidence
 
 

@@ -32,7 +32,7 @@ NEARLY_ALL = 0.9
 
 @dataclass(frozen=True, kw_only=True)
 class RatingFactors(RatingModel):
-    """Annotators may see different kinds of item, and err together; items differ in noise.
+    """The default model for ratings, with bias, correlated errors and item-specific noise.
 
     In standard units, where the ratings have mean 0 and sd 1, and d is their sd within items::
 
