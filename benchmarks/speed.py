@@ -92,9 +92,7 @@ def point_fits() -> None:
         row["replay step"] = row["Crowd-Kit, ms"] / 1e3 / step
     table = pd.DataFrame(rows).T
     table.loc["**geometric mean**"] = geometric_mean(table)
-    table.loc["*its target*"] = [np.nan, np.nan, 30, 5, 1 / 4, 1000]
     table.loc["**a million labels**"] = pd.Series(_beside_the_peer(large(MILLION), 2))
-    table.loc["*their target*"] = [np.nan, np.nan, 30, 5, 2, np.nan]
     formats = dict.fromkeys(table, ",.0f") | {"Decoys, linked": ".1f", "aggregate": ".2f"}
     publish("point-fits", table, formats)
 
@@ -146,7 +144,7 @@ def scale() -> None:
     table = pd.DataFrame({name: alone(job) for name, job in jobs.items()}, ["seconds", "peak GB"]).T
     times, table["ratio"] = table["seconds"].tolist(), ""
     table.iloc[1, -1] = f"{times[1] / times[0]:.1f} times the time of 1M"
-    table.iloc[6, -1] = f"{times[6] / times[5]:.1f} times the time of 10; the target is 10, in 1 GB"
+    table.iloc[6, -1] = f"{times[6] / times[5]:.1f} times the time of 10"
     publish("scale", table, ".2f")
 
 
@@ -214,8 +212,8 @@ def waits() -> None:
     start()
     rows = {"a new process, from import to IBCC's consensus on sp-2013": timed(start, repeats=3)[1]}
     first, second = _with_nothing_compiled()
-    rows["the first aggregate after installing, in CPU time; the target is 10"] = first
-    rows["the next, with another number of classes; the target is 1.5"] = second
+    rows["the first aggregate after installing, in CPU time"] = first
+    rows["the next, with another number of classes"] = second
     fit = bc.IBCC().fit(large(MILLION))
     for name, options in {
         "the default": {},

@@ -30,7 +30,8 @@ def covariate_columns(
     frame: pd.DataFrame, names: Hashable | Iterable[Hashable] | None, roles: Mapping[str, Any]
 ) -> pd.DataFrame:
     """The columns that `covariates=` names. `roles` gives the columns that are taken."""
-    listed = _listed(names)
+    if not (listed := _listed(names)):
+        return pd.DataFrame(index=frame.index)
     if absent := [name for name in listed if name not in frame]:
         raise ValueError(
             Message(

@@ -130,8 +130,8 @@ class Annotations:
             raise ValueError(
                 Message("There are no items. To start with no labels, name them with {items=}.")
             )
-        if repeats == "distinct":
-            used = [*described, *chain(*columns.values())]
+        used = [*described, *chain(*columns.values())]
+        if repeats == "distinct" and len(used) < frame.shape[1]:
             others = frame.loc[:, [name not in used for name in frame]]
             refuse_several_questions(question_columns(item_ids, people, others), item)
         if len(item) > 1:

@@ -37,6 +37,9 @@ class Belief(ABC):
     extras: dict[str, Variable] = field(default_factory=dict)
     """A model's own quantities by item or annotator. They become columns of the fit's tables."""
 
+    other_questions: np.ndarray | None = None
+    """What the link is told of each item's other questions. Each kind declares its dimensions."""
+
     skill_name: ClassVar[str]
     """The field that ranks annotators."""
     item_rule: ClassVar[str]

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayescrowd.errors import Keyword, Message, some
 
@@ -22,8 +24,8 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         values = values.astype(values.categories.dtype)
     if pd.api.types.is_numeric_dtype(values):
         return codes, values
-    if isinstance(values.dtype, pd.StringDtype):
-        blank = np.asarray(values.str.isspace() | (values == ""), dtype=bool)
+    if isinstance(values.array, pd.arrays.ArrowStringArray):
+        blank = np.asarray(pc.binary_length(pc.utf8_trim_whitespace(pa.array(values.array)))) == 0
     else:
         blank = np.array([isinstance(v, str) and not v.strip() for v in values], dtype=bool)
     if blank.any():

@@ -55,7 +55,8 @@ def replay(
         A stopping rule. A run ends when every item meets it or has no label left.
     start
         The number of random labels that each item starts with, or ``"subset"`` for
-        `starting_subset`. By default it is one; O-CBS starts from the subset, and O-CBS+ from nothing.
+        `starting_subset`. By default it is one; O-CBS starts from the subset, and O-CBS+ from
+        nothing.
     cost
         The price of a label by annotator; by default the strategy's, or else 1.
     known

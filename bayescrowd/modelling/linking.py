@@ -88,7 +88,8 @@ def with_link(
         belief = belief.from_variables(belief.variables() | held)
     unmixed = [str(each) for each in link_findings(draws)]
     findings = list(link.findings())
-    if predictions is None:  # They are one more voice, so the annotators are not the only ones.
+    # With either, an item's annotators are not the only voice.
+    if predictions is None and belief.other_questions is None:
         findings += overturned_findings(problem, belief, only_many=True)
     doubts = [str(each) for each in findings]
     attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}

@@ -77,10 +77,11 @@ def diagnosis_of(fit: Fit, pairs: pd.DataFrame | None) -> Diagnosis:
         ["r_hat", "ess_bulk", "ess_tail"],
         dtype=float,
     )
+    has_one_voice = fit.predictions is None and fit.belief.other_questions is None
     findings = [
         *(_sample_findings(crowd, summary) if fit.sampled else _point_findings(crowd)),
         *(design_findings(crowd.problem) if crowd.belief.models_annotators else ()),
-        *(overturned_findings(fit.problem, fit.belief) if fit.predictions is None else ()),
+        *(overturned_findings(fit.problem, fit.belief) if has_one_voice else ()),
         *(() if pairs is None else dependence_findings(pairs)),
     ]
     if fit.linked:
