@@ -23,9 +23,9 @@ def refuse_several_questions(columns: Sequence[Hashable], item_names: Sequence[H
     if columns:
         raise ValueError(
             Message(
-                "The column {!r} tells apart several questions about one item. Keep them apart "
-                "with {}, or make each its own item with {}. If they are all one question, give {} "
-                "and {repeats='keep'}.",
+                "The column {!r} tells apart several questions about one item. Fit them together "
+                "with {}, or keep them apart with {}. If they are all one question, give {} and "
+                "{repeats='keep'}.",
                 columns[0],
                 Keyword("question", columns[0]),
                 Keyword("item", [*item_names, columns[0]]),

@@ -116,7 +116,7 @@ def test_questions_that_share_the_budget_each_do_less(monkeypatch):
     five = pd.concat([data.frame.assign(question=at) for at in range(5)])
     five = bc.Annotations(five, question="question")
     alone, few = (fit_by_size(bc.Decoys(), each, None, 0, False) for each in (data, five))
-    monkeypatch.setattr("bayescrowd.modelling.effort.MOST_WORK", 4e8)
+    monkeypatch.setattr("bayescrowd.modelling.effort.MOST_WORK", 2e8)
     assert fit_by_size(bc.Decoys(), data, None, 0, False).sampled
     many = fit_by_size(bc.Decoys(), five, None, 0, False)
     assert alone.posterior.sizes["draw"] > few.posterior.sizes["draw"]
