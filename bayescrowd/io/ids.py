@@ -1,7 +1,7 @@
 """Give ids their type back, but only where nothing is lost."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,33 @@ def typed_ids(
         if numbers is not None and more is not None:
             return pd.Series(numbers, text.index), more.tolist() or None
     return _one_spelling(text), further.tolist() or None
+
+
+class Ids(NamedTuple):
+    """A column's typed ids, those with no label, and the ids of the user's DataFrame if any."""
+
+    cells: pd.Series
+    further: list[Any] | None
+    own: pd.Index | None
+
+    @classmethod
+    def of(
+        cls,
+        text: pd.Series,
+        declared: Iterable[Any] | None,
+        keyword: str,
+        own: pd.Index | None,
+        unlabelled: Sequence[str] = (),
+    ) -> Self:
+        if own is None:
+            return cls(*typed_ids(text, declared, keyword, unlabelled), None)
+        named = [] if declared is None else as_index(declared, keyword).tolist()
+        further = [*named, *matched(unlabelled, own)]
+        return cls(pd.Series(matched(text, own), text.index), further or None, own)
+
+    def like(self, text: pd.Series) -> Any:
+        """Ids from elsewhere, typed as these are."""
+        return ids_like(text, self.cells) if self.own is None else matched(text, self.own)
 
 
 def refuse_rounded(ids: pd.Index, role: str) -> None:

@@ -13,7 +13,6 @@ import pandas as pd
 from bayescrowd.annotations import Annotations
 from bayescrowd.annotations.cells import cell_text, text_column
 from bayescrowd.annotations.joined_ids import by_joined_id, flat_index
-from bayescrowd.annotations.pairs import is_by_pair
 from bayescrowd.annotations.side_tables import covariate_names
 from bayescrowd.annotations.truth import Truth
 from bayescrowd.core.ids import as_index
@@ -22,14 +21,14 @@ from bayescrowd.io.formats import SUFFIXES, open_table
 from bayescrowd.io.formats.frames import read_frame, with_index_as_columns
 from bayescrowd.io.formats.non_tables import naming_non_tables
 from bayescrowd.io.gold import read_gold, read_gold_by_question
-from bayescrowd.io.ids import ids_like, matched, refuse_rounded, typed_ids
+from bayescrowd.io.ids import Ids, refuse_rounded
 from bayescrowd.io.notation import Notation
 from bayescrowd.io.own_types import own_columns, own_covariates, own_types_of, typed_covariate
 from bayescrowd.io.platforms import platform_of
 from bayescrowd.io.questions import answers_by_question, end_to_end
 from bayescrowd.io.request import COVARIATE, Answers, Request
 from bayescrowd.io.side_tables import as_side_file, side_table
-from bayescrowd.io.typed import Declared
+from bayescrowd.io.typed import Declared, given_gold, gold_of
 
 type File = str | os.PathLike[str]
 type Columns = Hashable | Sequence[Hashable] | None
@@ -200,50 +199,25 @@ def read(
     if not given.all():
         rows, labels = rows[given], labels[given]
     notation = next(iter(typed.values())).notation or notation
-    if (own_ids := frame.index if answers.is_by_index else None) is None:
-        unlabelled = answers.unlabelled["item"].tolist()
-        item_ids, items = typed_ids(rows["item"], items, "items", unlabelled)
-        if (own_ids := own_types.get("item")) is not None:
-            item_ids = pd.Series(matched(rows["item"], own_ids), rows.index)
-            items = None if items is None else matched(map(str, items), own_ids)
-    else:
-        item_ids = pd.Series(matched(rows["item"], own_ids), rows.index)
-        items = [*own_ids, *(() if items is None else as_index(items, "items"))]
-    people, annotators = typed_ids(rows["annotator"], annotators, "annotators")
-    if "annotator" in own_types:
-        people = pd.Series(matched(rows["annotator"], own_types["annotator"]), rows.index)
-        annotators = annotators and matched(map(str, annotators), own_types["annotator"])
-    cells = {"item": item_ids, "annotator": people, "label": labels}
+    if answers.is_by_index:
+        own_types["item"] = frame.index
+        items = [*frame.index, *(() if items is None else as_index(items, "items"))]
+    unlabelled = () if answers.is_by_index else answers.unlabelled["item"].tolist()
+    item_ids = Ids.of(rows["item"], items, "items", own_types.get("item"), unlabelled)
+    people = Ids.of(rows["annotator"], annotators, "annotators", own_types.get("annotator"))
+    cells = {"item": item_ids.cells, "annotator": people.cells, "label": labels}
     cells |= {} if None in parts else {"question": rows["question"]}
     cells |= {
         names[name]: typed_covariate(name, rows[COVARIATE + name], own.get(name), notation)
         for name in names
     }
-
-    def by_item(values: pd.Series, ids: pd.Series) -> pd.Series:
-        """Ids are typed as the labels' are."""
-        index = ids_like(ids, item_ids) if own_ids is None else matched(ids, own_ids)
-        return values.set_axis(index)
-
     is_one = None in parts and separator is None
-    if is_one and isinstance(truth, pd.DataFrame):
-        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
-    if golds:
-        truth = {}
-        for asked, found in golds.items():
-            found = found[found["gold"] != ""].drop_duplicates()
-            values = typed[asked].gold(found["gold"]) if asked in typed else found["gold"]
-            truth[asked] = by_item(values, found["item"])
-        truth = truth.get(None, truth)
-    elif isinstance(truth, pd.Series | Mapping) and (is_one or not is_by_pair(truth)):
-        truth = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
-        truth = by_item(truth, text_column(flat_index(truth.index)))
     data = build(
         pd.DataFrame(cells, copy=False),
         question=None if None in parts else "question",
-        gold=truth,
-        items=items,
-        annotators=annotators,
+        gold=gold_of(golds, typed, item_ids) if golds else given_gold(truth, item_ids, is_one),
+        items=item_ids.further,
+        annotators=people.further,
         left_out={**answers.left_out, "empty label": len(given) - len(labels)},
     )
     refuse_rounded(data.items, "item")

@@ -6,8 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from bayescrowd.annotations.cells import cell_text
+from bayescrowd.annotations.cells import cell_text, text_column
+from bayescrowd.annotations.joined_ids import flat_index
+from bayescrowd.annotations.pairs import is_by_pair
 from bayescrowd.annotations.tags import listing_mark
+from bayescrowd.io.ids import Ids
 from bayescrowd.io.notation import Notation
 from bayescrowd.io.request import Answers
 from bayescrowd.io.shapes.json_cells import parsed
@@ -58,6 +61,26 @@ class Typed:
         if self.notation is None:
             return as_lists(text)
         return self.notation.gold(text, self.labels[self.given.to_numpy()])
+
+
+def gold_of(rows: Mapping[Any, pd.DataFrame], typed: Mapping[Any, Typed], items: Ids) -> Any:
+    """From the columns item and gold, as text: a Series by item, or one for each question."""
+    truth = {}
+    for name, found in rows.items():
+        found = found[found["gold"] != ""].drop_duplicates()
+        values = typed[name].gold(found["gold"]) if name in typed else found["gold"]
+        truth[name] = values.set_axis(items.like(found["item"]))
+    return truth.get(None, truth)
+
+
+def given_gold(truth: Any, items: Ids, is_one_question: bool) -> Any:
+    """The user's own values. Those by item get ids of the labels' type."""
+    if is_one_question and isinstance(truth, pd.DataFrame):
+        raise ValueError("gold= takes a column, a file or a Series by item, not a DataFrame.")
+    if not isinstance(truth, pd.Series | Mapping) or (is_by_pair(truth) and not is_one_question):
+        return truth
+    truth = truth if isinstance(truth, pd.Series) else pd.Series(dict(truth), dtype=object)
+    return truth.set_axis(items.like(text_column(flat_index(truth.index))))
 
 
 def _own(declared: Any, question: Any) -> Any:
