@@ -21,7 +21,11 @@ class Page:
     def __init__(self, subject: bc.Annotations | bc.Fit | None, models: Mapping[str, Any]) -> None:
         self._given = {}
         if isinstance(subject, bc.Fit):
-            self._given = {f"Your {subject.model.name} fit": subject}
+            title = f"Your {subject.model.name} fit"
+            self._given = {
+                title if name is None else f"{title} of {name}": part
+                for name, part in subject.parts.items()
+            }
             models = {f"Your {subject.model.name}": subject.model, **models}
             subject = subject.data
         self.plan = Plan(models)

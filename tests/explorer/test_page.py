@@ -1,6 +1,7 @@
 from base64 import b64encode
 
 import pytest
+from crowds_by_question import categories
 
 import bayescrowd as bc
 from bayescrowd.explorer.background import Background
@@ -38,6 +39,20 @@ def test_a_set_that_cannot_be_downloaded_is_reported(monkeypatch, settle):
     assert page.source.message.visible
     assert "Could not download rte" in page.source.message.object
     assert page.source.menu.value == "Simulated categories"
+
+
+def test_one_of_several_questions_is_shown_at_a_time(settle):
+    page = Page(bc.IBCC().fit(categories(items=20)), {})
+    settle(page)
+    assert page.inspector.menu.options[0] == "Your IBCC fit of clear"
+    assert page.source.question.visible
+    page.source.question.value = page.source.question.options["true"]
+    settle(page)
+    assert "60 labels of 20 items" in page.source.summary.object
+    page.source.menu.value = "Simulated ratings"
+    settle(page)
+    assert not page.source.question.visible
+    assert page.source.kind.value == "ratings"
 
 
 def test_ratings_get_their_own_models_and_views(settle):
