@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import public
 
 import bayescrowd as bc
 
@@ -60,3 +61,16 @@ def test_too_many_items_are_refused(fit):
         bc.suggest_known(fit, 401)
     with pytest.raises(TypeError, match="takes a Fit"):
         bc.suggest_known(DATA)
+
+
+def test_doubtful_items_that_lean_to_one_class_still_beat_random_ones():
+    data = public("zc-us")
+    fit = bc.calibrate(bc.Decoys().fit(data))
+
+    def accuracy(items):
+        label = bc.calibrate(fit, data.gold[items]).consensus["label"]
+        return (label == data.gold).mean()
+
+    chosen = [accuracy(bc.suggest_known(fit, 100, seed=seed).index) for seed in range(4)]
+    random = [accuracy(data.gold.sample(100, random_state=seed).index) for seed in range(4)]
+    assert np.mean(chosen) > np.mean(random)

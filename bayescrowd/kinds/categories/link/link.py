@@ -122,6 +122,12 @@ class ClassLink(Link[ClassBelief]):
         by_doubt, by_class = known.doubt_log_factors(self._before[self._labelled], at)
         return by_doubt > max(by_class - CLEAR_LOG_ODDS, 0)
 
+    @cached_property
+    def _lean_by_doubt_alone(self) -> bool:
+        """Such items were not picked by class, so they can teach the class shares too."""
+        quota = known.quota_log_factor(self.problem.known[self._known], self.problem.n_classes)
+        return self._seem_suggested and not quota
+
     def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
         """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
         is_lopsided = known.is_lopsided(truth, self._before[self._labelled].mean(axis=0))
@@ -181,6 +187,8 @@ class ClassLink(Link[ClassBelief]):
         """With the most probable account of how the known items were chosen."""
         plain, odds = self.plain_regression(), self._selection
         shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
+        if self._lean_by_doubt_alone:
+            odds = {"ease_selection": odds["ease_selection"]}
         accounts, hinted, at = [], odds["ease_selection"] > 0, self._known
         labels = self.problem.known[at], self.problem.votes()[at], self._before[at]
         may_be_easy = not self._are_split and (hinted or known.flatter_the_vote(*labels))
@@ -384,7 +392,7 @@ class ClassLink(Link[ClassBelief]):
             return "for being easy"
         # Items that were settled because the crowd was split have another mix of classes too.
         by_class = self._selection.get("class_selection", 0) > CLEAR_LOG_ODDS
-        by_class &= not self._are_split
+        by_class &= not (self._are_split or self._lean_by_doubt_alone)
         return "by class" if by_class or self._is_mostly_one_class(truth) else None
 
 
