@@ -35,6 +35,7 @@ class Race:
         self.colours: dict[str, str] = {}
         self._starts = 0
         self._drawn: object = None
+        self._refusal = ""  # Why the last Start failed. It outlives any redrawing of older results.
         button = pn.widgets.Button
         self.start = button(
             label="Start", color="primary", width=76, margin=(5, 0, 5, 10), on_click=self._start
@@ -72,10 +73,11 @@ class Race:
         try:
             experiment = self._begin(self._least_seconds)
         except ValueError as error:
-            self.message.param.update(object=html.problem(error), visible=True)
+            self._refusal = html.problem(error)
+            self.message.param.update(object=self._refusal, visible=True)
             return
         self._stop(None)
-        self.message.visible = False
+        self._refusal, self.message.visible = "", False
         self.experiment, self._starts = experiment, self._starts + 1
         self.tick()
 
@@ -127,7 +129,8 @@ class Race:
         ]
         if experiment.data.gold is None:
             notes.append(html.note("With no gold, the curves show only how sure each model is."))
-        self.message.param.update(object="".join(notes), visible=bool(notes))
+        shown = self._refusal + "".join(notes)
+        self.message.param.update(object=shown, visible=bool(shown))
         curves = experiment.curves()
         if curves.empty:
             return

@@ -73,6 +73,11 @@ def test_ratings_get_their_own_models_and_views(settle):
     settle(page)
     assert list(page.race.experiment.standings) == page.inspector.menu.options == names
     assert page.race.metric.value == "mae"
+    page.plan.start.value = 1
+    page.race.start.clicks += 1
+    page.race.metric.value = "rmse"
+    page.tick()
+    assert "The budget counts every label" in page.race.message.object
     page.inspector.tabs.active = 1
     settle(page)
     assert "Response curve of" in page.inspector.pictures[1].object
