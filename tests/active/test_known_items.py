@@ -74,3 +74,22 @@ def test_doubtful_items_that_lean_to_one_class_still_beat_random_ones():
     chosen = [accuracy(bc.suggest_known(fit, 100, seed=seed).index) for seed in range(4)]
     random = [accuracy(data.gold.sample(100, random_state=seed).index) for seed in range(4)]
     assert np.mean(chosen) > np.mean(random)
+
+
+HIDDEN_CHOICE = pytest.mark.xfail(
+    strict=True, reason="Missed: with two classes, so weak a crowd hides the choice by class."
+)
+
+
+@pytest.mark.parametrize("classes", [pytest.param(2, marks=HIDDEN_CHOICE), 6])
+def test_items_of_nearly_one_class_do_no_harm_even_if_they_look_suggested(classes):
+    data = bc.datasets.simulate_categories(600, 12, 2, classes, hard=0.5).data
+    fit = bc.calibrate(bc.Decoys().fit(data))
+    before = (fit.consensus["label"] == data.gold).mean()
+    for seed in range(10):
+        doubtful = data.gold[bc.suggest_known(fit, 400, seed=seed).index]
+        doubtful = doubtful.sample(frac=1, random_state=seed)
+        alike = doubtful == doubtful.iloc[0]
+        known = pd.concat([doubtful[alike].iloc[:21], doubtful[~alike].iloc[:3]])
+        after = (bc.calibrate(fit, known).consensus["label"] == data.gold).mean()
+        assert after > before - 0.05

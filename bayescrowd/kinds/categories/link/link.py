@@ -187,8 +187,10 @@ class ClassLink(Link[ClassBelief]):
         """With the most probable account of how the known items were chosen."""
         plain, odds = self.plain_regression(), self._selection
         shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
-        if self._lean_by_doubt_alone:
-            odds = {"ease_selection": odds["ease_selection"]}
+        if "class_selection" in odds and self._lean_by_doubt_alone:
+            # Doubt explains the lean of their labels. Their truth may still show a choice by class.
+            least = min(odds["class_selection"], known.SELECTION_LOG_ODDS["class_selection"])
+            odds = odds | {"class_selection": least}
         accounts, hinted, at = [], odds["ease_selection"] > 0, self._known
         labels = self.problem.known[at], self.problem.votes()[at], self._before[at]
         may_be_easy = not self._are_split and (hinted or known.flatter_the_vote(*labels))
