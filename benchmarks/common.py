@@ -29,13 +29,18 @@ def for_crowd_kit(data: bc.Annotations) -> pd.DataFrame:
     return data.frame.rename(columns={"item": "task", "annotator": "worker"})
 
 
-def timed[T](job: Callable[..., T], *arguments: object, repeats: int = 1) -> tuple[T, float]:
+def timed[T](
+    job: Callable[..., T],
+    *arguments: object,
+    repeats: int = 1,
+    clock: Callable[[], float] = time.perf_counter,
+) -> tuple[T, float]:
     """A job's result, and its least time by the clock."""
     times = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = job(*arguments)
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return result, min(times)
 
 

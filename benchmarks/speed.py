@@ -25,14 +25,8 @@ from bayescrowd.inference.convergence import worst_rhats
 MILLION = 10**6
 
 
-def cpu_timed[T](job: Callable[..., T], *arguments: object, repeats: int = 1) -> tuple[T, float]:
-    """A job's result, and its least CPU time, which counts every thread."""
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        result = job(*arguments)
-        times.append(time.process_time() - started)
-    return result, min(times)
+# CPU time counts every thread.
+cpu_timed = partial(timed, clock=time.process_time)
 
 
 CALLS = {
