@@ -25,7 +25,7 @@ CROWDS = {
     "12 classes": {"classes": 12},
 }
 METRICS = ["accuracy", "log_loss", "ece"]
-FURTHER = ("chexpert", "ecg", "crowdtruth-medical", "slr-screening", "music")
+FURTHER = ("chexpert", "ecg", "crowdtruth-medical", "slr-screening")
 NONE_KNOWN, ENOUGH_GOLD = np.arange(0), 290
 CHOICES = (
     "at random",

@@ -141,6 +141,30 @@ def report() -> None:
     publish("class link by model", pd.DataFrame(rows).T)
 
 
+def independence() -> None:
+    """What the test of independence changes, with all labels and with a few for each item."""
+    rows = {}
+    for most in (None, 7, 5, 4):
+        found = []
+        for name, data in SETS.items():
+            shuffled = data.frame.sample(frac=1, random_state=0)
+            cut = data.subset(shuffled.groupby("item").head(most).index) if most else data
+            given = cut.problem(), bc.Decoys().fit(cut, progress=False).belief, held_out_prior(name)
+            links = ClassLink(*given), ClassLink(*given, independent=0.0)
+            after, before = (each.belief({}).scores(*gold(name))["log_loss"] for each in links)
+            found.append((links[0].independent, after - before))
+        weight, change = np.transpose(found)
+        rows[f"at most {most} an item" if most else "all labels"] = {
+            "mean independence": weight.mean(),
+            "largest": weight.max(),
+            "log loss change": change.mean(),
+            "on the best set": change.min(),
+            "on the worst": change.max(),
+        }
+    publish("independence", pd.DataFrame(rows).T)
+
+
 if __name__ == "__main__":
     PRIOR_FILE.write_text(json.dumps(prior_without(None)._asdict(), indent=2) + "\n", "utf-8")
     report()
+    independence()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.belief import Belief
+from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
 
@@ -105,6 +106,9 @@ class LinkedOnlineFit(OnlineFit):
     What known items teach is learned again at each fresh start, since that costs many sweeps.
     """
 
+    _link: Link
+    _belief: Belief
+
     def __init__(
         self,
         solvers: Callable[[Problem], Solver],
@@ -126,17 +130,18 @@ class LinkedOnlineFit(OnlineFit):
 
     def _sweep(self) -> None:
         super()._sweep()
-        self._apply_link(afresh=not self._is_taught)
+        problem, crowd = self._with_known(), self.solver.belief
+        if not self._is_taught:
+            self._link = self._link.renewed(problem, crowd)
+            self._draws = self._link.enough_draws()
+        self._belief = self._link.predict(self._draws, problem, crowd)
 
     def restart(self, limit: int | None = None) -> None:
         super().restart(limit)
-        self._apply_link(afresh=True)
+        problem, crowd = self._with_known(), self.solver.belief
+        self._link = problem.kind.link(problem, crowd)
+        self._draws = self._link.enough_draws()
+        self._belief = self._link.predict(self._draws, problem, crowd)
 
-    def _apply_link(self, afresh: bool) -> None:
-        problem, crowd = self.problem, self.solver.belief
-        if self._is_taught:
-            problem = replace(problem, known=self._known)
-        if afresh:
-            self._link = problem.kind.link(problem, crowd)
-            self._draws = self._link.enough_draws()
-        self._belief: Belief = self._link.predict(self._draws, problem, crowd)
+    def _with_known(self) -> Problem:
+        return replace(self.problem, known=self._known) if self._is_taught else self.problem

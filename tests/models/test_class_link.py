@@ -12,7 +12,7 @@ from scipy import special
 from support import annotations
 
 import bayescrowd as bc
-from bayescrowd.kinds.categories.link import kernel
+from bayescrowd.kinds.categories.link import ClassLink, kernel
 from bayescrowd.kinds.categories.link.model import LEARNED
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayescrowd.errors.DataWarning")
@@ -96,7 +96,8 @@ def test_the_kernels_density_and_gradient_are_the_graphs(classes, known, has):
 
 
 def test_draws_follow_the_posterior_where_laplaces_approximation_does_not(crowd):
-    regression = link_of(crowd, GOLD.iloc[:8]).plain_regression()
+    link = ClassLink(DATA.problem(GOLD.iloc[:8]), crowd.belief, independent=0.0)
+    regression = link.plain_regression()
     posterior = kernel.Posterior(regression._replace(scales={"weight": np.full(6, 5.0)}))
     rng = np.random.default_rng(0)
     prior = rng.standard_normal((6, 200_000))
@@ -247,7 +248,8 @@ def test_a_few_items_keep_their_votes_and_some_doubt(items):
     ids=str,
 )
 def test_each_kind_of_crowd_model_has_its_own_weights(model, kind):
-    assert list(link_of(model.fit(DATA)).regression.weights) == LEARNED.weights[kind]
+    link = link_of(model.fit(DATA))
+    assert link.regression.weights / (1 - link.independent) == pytest.approx(LEARNED.weights[kind])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from bayescrowd.kernels import in_place
 
-LEAST_EVIDENCE = -8.0
+LEAST_EVIDENCE, LEAST_PLAIN = -8.0, -6.0
 MOST_BY_A_LABEL = 3.0
 """In log odds against all other classes. A model can take someone for perfect; nobody is."""
 
@@ -25,7 +25,8 @@ def weigh_terms(
 ) -> None:
     """Set `odds` to the weighted sum of `votes`, `evidence` and `rivals`, by item and class.
 
-    To `normalise` is to go on from those log odds to probabilities.
+    A fourth weight is that of the log probabilities themselves. To `normalise` is to go on from
+    those log odds to probabilities.
     """
     size = len(shift)
     most, unvoted = MOST_BY_A_LABEL + np.log(size - 1 if size > 1 else 1), np.log(0.5 / size)
@@ -37,9 +38,11 @@ def weigh_terms(
         root = np.sqrt(count) if count else 1.0
         least = -most * root if -most * root > LEAST_EVIDENCE else LEAST_EVIDENCE
         for k in range(size):
-            evidence = log_probabilities[item, k] * (1 / root)
+            plain = log_probabilities[item, k]
+            evidence = plain * (1 / root)
             evidence = (evidence if evidence > least else least) + shift[k]
             odds[item, k] = weights[0] * unvoted + weights[1] * evidence
+            odds[item, k] += weights[3] * (plain if plain > LEAST_PLAIN else LEAST_PLAIN)
         for voted in range(size if weights[0] or weights[2] else 0):
             if votes[item, voted]:
                 odds[item, voted] += weights[0] * np.log(1 + 2 * size * votes[item, voted])

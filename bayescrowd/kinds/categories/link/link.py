@@ -18,6 +18,7 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
 from bayescrowd.kinds.categories.link import kernel, known
+from bayescrowd.kinds.categories.link.independence import independence
 from bayescrowd.kinds.categories.link.joint import HALF_TAUGHT, SHARED_ERROR, ClassJointLink
 from bayescrowd.kinds.categories.link.model import (
     BASE_TERMS,
@@ -33,6 +34,7 @@ from bayescrowd.kinds.categories.link.model import (
 from bayescrowd.kinds.categories.link.other_questions import OTHERS_SCALE, OTHERS_WEIGHT
 from bayescrowd.kinds.categories.link.predictions import REDUNDANCY, WEIGHT_SCALE, Classifier
 from bayescrowd.kinds.categories.link.predictors import (
+    MOST_CLASSES,
     Predictors,
     crowd_kind,
     matching_shift,
@@ -62,6 +64,8 @@ class ClassLink(Link[ClassBelief]):
         By default the one that was learned from public sets.
     predictions
         A classifier's probabilities, by item and class. Only the fitted items can have them.
+    independent
+        How far to take the crowd model as it is, from 0 to 1. By default the labels decide.
     """
 
     def __init__(
@@ -71,10 +75,15 @@ class ClassLink(Link[ClassBelief]):
         prior: Prior = LEARNED,
         predictions: np.ndarray | None = None,
         redundancy: float = REDUNDANCY,
+        independent: float | None = None,
     ) -> None:
         super().__init__(problem, crowd)
-        self._prior, self._weights = prior, prior.weights[crowd_kind(crowd)]
-        self.predictors = Predictors(problem, crowd, self._weights)
+        if independent is None:
+            can_tell = crowd.models_annotators and problem.n_classes <= MOST_CLASSES
+            independent = independence(problem, crowd.probabilities) if can_tell else 0.0
+        self._prior, self.independent = prior, independent
+        self._weights = (1 - independent) * np.array(prior.weights[crowd_kind(crowd)])
+        self.predictors = Predictors(problem, crowd, np.append(self._weights, independent))
         self._before = self.predictors.before
         self._labelled = np.diff(problem.starts) > 0
         self._classifier: Classifier | None = None
@@ -90,6 +99,9 @@ class ClassLink(Link[ClassBelief]):
         self._known = at = np.flatnonzero(problem.is_known & self._labelled)
         self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
         self._used = at[:0] if self._seem_easy else self._teachers
+
+    def renewed(self, problem: Problem, crowd: ClassBelief) -> "ClassLink":
+        return ClassLink(problem, crowd, self._prior, independent=self.independent)
 
     def _may_teach(self, truth: np.ndarray) -> bool:
         votes, chances = self.problem.votes()[self._known], self._before[self._known]
@@ -216,7 +228,7 @@ class ClassLink(Link[ClassBelief]):
         none = np.empty((0, self.problem.n_classes))
         rows = Rows(none, none[..., None], sparse.csr_array((0, 0)), none, none)
         scales = {"weight": np.array([self._prior.scales[name] for name in TERMS[:BASE_TERMS]])}
-        return Regression(self._used, rows, np.array(self._weights), scales)
+        return Regression(self._used, rows, self._weights, scales)
 
     def coords(self) -> dict[str, Any]:
         return {
@@ -247,7 +259,11 @@ class ClassLink(Link[ClassBelief]):
         return {name: Variable(SAMPLE_DIMS + DIMS[name], at) for name, at in values.items()}
 
     def groups(self, draws: Draws) -> dict[str, Draws]:
-        groups, regression = {"prior": self._draw_prior(np.random.default_rng(0))}, self.regression
+        regression = self.regression
+        groups: dict[str, Draws] = {
+            "prior": self._draw_prior(np.random.default_rng(0)),
+            "constant_data": {"independence": Variable((), np.array(self.independent))},
+        }
         if not len(self._used):
             return groups
         values = {name: draws[name].values for name in regression.scales}

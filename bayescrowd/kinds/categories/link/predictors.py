@@ -11,6 +11,7 @@ from bayescrowd.kinds.categories.link.balancing import fit_reach, sinkhorn_step
 from bayescrowd.kinds.categories.link.base_terms import LEAST_EVIDENCE, weigh_terms
 from bayescrowd.kinds.categories.link.model import BASE_TERMS, TERMS, Rows
 from bayescrowd.kinds.categories.link.other_questions import OTHERS_WEIGHT
+from bayescrowd.kinds.categories.link.track_record import confusion_counts
 
 UNIFORM_PART = 0.03
 MATCHING_SLACK, MATCHING_ITEMS = 0.15, 3.0
@@ -18,6 +19,7 @@ RIVAL_PSEUDO_PAIRS = 3.0
 MANY_CLASSES = 200
 MOST_CLASSES = 20
 """With more, a few known items say nothing of any one class, so no term is by class."""
+_ALONE = np.eye(BASE_TERMS, BASE_TERMS + 1)
 
 
 def crowd_kind(crowd: ClassBelief) -> str:
@@ -30,14 +32,15 @@ def crowd_kind(crowd: ClassBelief) -> str:
 class Predictors:
     """Holds what is measured on the fitted items, so that new items are read in the same way."""
 
-    def __init__(self, problem: Problem, crowd: ClassBelief, weights: list[float]) -> None:
-        self._problem, self._weights = problem, np.array(weights, float)
+    def __init__(self, problem: Problem, crowd: ClassBelief, weights: np.ndarray) -> None:
+        """`weights` are those of the first terms, and then that of the crowd model as it is."""
+        self._problem, self._weights = problem, weights
         self._has_others = crowd.other_questions is not None
         self.by_class = problem.n_classes <= MOST_CLASSES
         self.terms = TERMS if self.by_class else TERMS[:-1]
         votes, count = problem.votes(), np.diff(problem.starts)
         self._shift, self._rivals = np.zeros(problem.n_classes), _rivalry(votes, count)
-        odds = np.exp(self._weighted(votes, crowd.probabilities, np.eye(BASE_TERMS)[1]))
+        odds = np.exp(self._weighted(votes, crowd.probabilities, _ALONE[1]))
         # A crowd model is poor at telling a shared bias from prevalence, so the votes set that.
         totals = 1 / np.maximum(count, 1) @ votes
         self._shift = matching_shift(odds if count.all() else odds[count > 0], totals)
@@ -57,7 +60,7 @@ class Predictors:
 
     def base(self, votes: np.ndarray, probabilities: np.ndarray) -> list[np.ndarray]:
         """The first terms, which are all that count with no known item."""
-        return [self._weighted(votes, probabilities, alone) for alone in np.eye(BASE_TERMS)]
+        return [self._weighted(votes, probabilities, alone) for alone in _ALONE]
 
     def untaught(self, votes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """Any items' probabilities with no known item."""
@@ -94,12 +97,9 @@ class Predictors:
         The sums have one pseudo-label a class from the whole crowd's matrix. A stranger has the
         code -1, and so the last annotator's sums, which hold nothing else.
         """
-        problem, size = self._problem, self._problem.n_classes
-        chances = self.before.T
-        cells, length = problem.annotator * size + problem.label, (problem.n_annotators + 1) * size
-        sums = np.array([np.bincount(cells, each[problem.item], length) for each in chances])
-        sums = sums.reshape(size, -1, size)
-        return chances, sums + size * shares(sums.sum(axis=1, keepdims=True) + 1 / size)
+        size, counts = self._problem.n_classes, confusion_counts(self._problem, self.before)
+        sums = np.pad(counts.swapaxes(0, 1), [(0, 0), (0, 1), (0, 0)])
+        return self.before.T, sums + size * shares(sums.sum(axis=1, keepdims=True) + 1 / size)
 
     def _confusion(self, problem: Problem, codes: np.ndarray) -> np.ndarray:
         """The log-likelihood of each class under confusion matrices that leave the label out."""

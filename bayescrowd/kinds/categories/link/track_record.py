@@ -16,6 +16,15 @@ from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
 PSEUDO_LABELS = 4.0
 
 
+def confusion_counts(problem: Problem, chances: np.ndarray) -> np.ndarray:
+    """The labels by annotator, true class and given class, under the items' probabilities."""
+    people, size = problem.n_annotators, problem.n_classes
+    cells = problem.annotator.astype(np.int64) * size + problem.label
+    shape = people * size, problem.n_items
+    given = sparse.csc_array((np.ones(len(cells)), cells, problem.starts), shape)
+    return (given @ chances).reshape(people, size, size).swapaxes(1, 2)
+
+
 def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> ClassBelief:
     """Count each annotator's labels against the items' classes, on top of what the model implies.
 
@@ -31,13 +40,7 @@ def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> 
     right = np.bincount(who, hits, problem.n_annotators) + expected_accuracy(pseudo, confusion)
     total = problem.workloads + pseudo.sum()
     if size <= MOST_WHOLE_CLASSES:
-        cells, shape = (
-            who.astype(np.int64) * size + problem.label,
-            (confusion[:, 0].size, problem.n_items),
-        )
-        given = sparse.csc_array((np.ones(len(cells)), cells, problem.starts), shape)
-        counts = (given @ truth).reshape(confusion.shape).swapaxes(1, 2)
-        confusion = shares(pseudo[:, None] * confusion + counts)
+        confusion = shares(pseudo[:, None] * confusion + confusion_counts(problem, truth))
     crowd = replace(crowd, confusion=confusion, accuracy=right / total)
     if not intervals:
         return crowd
