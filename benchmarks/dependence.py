@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 from common import publish
+from link_categories import SETS, crowd, held_out_prior, link
 from rates import classes
 
 import bayescrowd as bc
-from bayescrowd.core.belief import INTERVAL
 from bayescrowd.recommended import recommended
 from bayescrowd.workflow.dependence import NEAR_COPY
 
 PANELS = ["llmjudge", "llmbar", "triviaqa", "cebab-stars"]
 CROWDS = ["zc-us", "bluebird", "ducks", "dog"]
+FEWEST_WITH_GOLD = 20
 DESIGNS = [(300, 20, 5), (3000, 6, 3), (1000, 10, 10), (100, 40, 40)]
 
 
@@ -55,27 +56,35 @@ def report_false_alarms() -> None:
 
 
 def report_accuracy() -> None:
-    """Against each annotator's share of right labels, over 10 samples of known items."""
+    """Against the share of right labels of each annotator who has enough with gold."""
     rows = {}
-    for task in map(classes, [*PANELS, *CROWDS]):
-        labels = task.data.frame.assign(gold=lambda at, task=task: at["item"].map(task.gold))
-        labels = labels.dropna()
-        truth = (labels["label"] == labels["gold"]).groupby(labels["annotator"]).mean()
-        truth, found = truth.reindex(task.data.annotators), []
-        for size in (20, 100):
-            for seed, known in task.samples(size, 10):
-                link = task.link(known)
-                counted = link.belief(link.sample(np.random.default_rng(0))).annotators(
-                    link.problem
-                )
-                drawn = link.draw_skill(200, np.random.default_rng(seed))
-                ends = counted["lower"], counted["upper"]
-                if size == 100:
-                    found.append(("`fit.annotators`, 100 known", truth.between(*ends).mean()))
-                ends = ends if drawn is None else np.quantile(drawn, INTERVAL, axis=0)
-                found.append((f"report, {size} known", truth.between(*ends).mean()))
-        rows[task.name] = pd.DataFrame(found).groupby(0)[1].mean()
-    publish("coverage of accuracy", pd.DataFrame(rows).T, ".2f")
+    for known in (0, 20, 100):
+        found = []
+        for name, data in SETS.items():
+            gold = data.frame["item"].map(data.gold).dropna()
+            labels = data.frame.loc[gold.index]
+            right = (labels["label"].astype(object) == gold).groupby(labels["annotator"])
+            real = right.mean()[right.size() >= FEWEST_WITH_GOLD]
+            if real.empty or len(data.gold) < 2.5 * known:
+                continue
+            belief = crowd(bc.Decoys(), name)
+            alone = pd.Series(belief.accuracy, data.annotators)[real.index]
+            for seed in range(5 if known else 1):
+                some = np.random.default_rng(seed).permutation(len(data.gold))[:known]
+                taught = link(name, belief, held_out_prior(name), some)
+                draws = taught.sample(np.random.default_rng(0))
+                table = taught.belief(draws).annotators(taught.problem).loc[real.index]
+                columns = {
+                    "error": abs(table["accuracy"] - real),
+                    "error without the link": abs(alone - real),
+                    "width": table["upper"] - table["lower"],
+                    "coverage": real.between(table["lower"], table["upper"]),
+                }
+                found.append(pd.DataFrame(columns).mean().rename(name))
+        by_set = pd.DataFrame(found).groupby(level=0).mean()
+        least = by_set["coverage"].min()
+        rows[f"{known} known"] = {"sets": len(by_set), **by_set.mean(), "on the worst set": least}
+    publish("coverage of accuracy", pd.DataFrame(rows).T, {"sets": ".0f"})
 
 
 if __name__ == "__main__":

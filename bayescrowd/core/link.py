@@ -87,10 +87,6 @@ class Link[B: Belief](ABC):
         Known items count as a fair sample, unless they were clearly picked and not `ignorable`.
         """
 
-    def draw_skill(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
-        """By draw and annotator, their skill against the truth, if the known items can tell it."""
-        return None
-
     @abstractmethod
     def findings(self) -> Iterator[Finding]:
         """What is wrong with the known items, such as that they contradict the crowd."""

@@ -1,4 +1,4 @@
-"""Draw every item's class under many draws of a multinomial logit, and count labels that match.
+"""Draw every item's class under many draws of a multinomial logit.
 
 Draws lie along the last axis, so the inner loops run on vector instructions.
 """
@@ -85,16 +85,3 @@ def _pick(odds: np.ndarray, uniform: np.ndarray, truth: np.ndarray) -> None:
         for k in range(size - 1):
             for d in range(count):
                 truth[i, d] += uniform[i, d] >= odds[i, k, d]
-
-
-@compiled
-def count_right(
-    truth: np.ndarray, item: np.ndarray, annotator: np.ndarray, label: np.ndarray, people: int
-) -> np.ndarray:
-    """By annotator and draw, from the truth by item and draw."""
-    right = np.zeros((people, truth.shape[1]), np.int32)
-    for n in range(len(label)):
-        i, j, given = item[n], annotator[n], label[n]
-        for d in range(truth.shape[1]):
-            right[j, d] += truth[i, d] == given
-    return right

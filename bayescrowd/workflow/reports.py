@@ -24,8 +24,8 @@ def annotator_report(fit: Fit) -> pd.DataFrame:
     -------
     pandas.DataFrame
         `count` and `workload`, the number and the share of the labels. `accuracy`, or for ratings
-        `competence`, with its 90% interval `lower` to `upper`, which needs a sampled fit.
-        If a link has 20 known items or more, accuracy is counted against draws of the truth.
+        `competence`, with its 90% interval `lower` to `upper`, which needs a sampled fit or,
+        for categories, a link.
         `spammer` and `adversary`: the probabilities that the labels ignore the truth, and that
         they run against it, from 10% and 5% before any label. Then the rest of `fit.annotators`,
         and for a model with communities, `community_probability`.
@@ -34,10 +34,6 @@ def annotator_report(fit: Fit) -> pd.DataFrame:
     table, skill = fit.annotators, fit.belief.skill_name
     columns = {"count": table["count"], "workload": table["count"] / max(len(fit.data), 1)}
     if skill in table:
-        rng = np.random.default_rng(0)
-        if fit.linked and (drawn := fit.link_model.draw_skill(REPORT_DRAWS, rng)) is not None:
-            table[skill] = drawn.mean(axis=0)
-            table["lower"], table["upper"] = np.quantile(drawn, INTERVAL, axis=0)
         has_own = {"lower", "upper"} <= set(table)
         lower, upper = (table["lower"], table["upper"]) if has_own else _interval(fit, skill)
         columns |= {skill: table[skill], "lower": lower, "upper": upper}

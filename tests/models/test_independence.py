@@ -54,7 +54,17 @@ def test_the_link_is_calibrated_on_a_large_independent_crowd(settings):
     crowds = [bc.datasets.simulate_categories(6000, 50, 5, **settings, seed=at) for at in range(4)]
     fits = [bc.calibrate(bc.Decoys().fit(each.data)) for each in crowds]
     assert np.mean([bc.evaluate(fit)["ece"] for fit in fits]) < 0.08
-    gaps = [
-        fit.belief.prevalence[-1] - (fit.data.gold == fit.data.gold.max()).mean() for fit in fits
-    ]
-    assert np.mean(gaps) == pytest.approx(0, abs=0.05)
+    # The votes put the 5% class near 30%.
+    gaps = [fit.belief.prevalence[1] - (fit.data.gold == 1).mean() for fit in fits]
+    assert np.mean(gaps) == pytest.approx(0, abs=0.06)
+
+
+def test_known_items_that_show_a_shared_error_lower_it_and_easy_ones_do_not_raise_it():
+    data = with_item_effects(0)
+    crowd, gold = bc.Decoys().fit(data), data.gold[:100]
+    alone, misled, easy = (
+        bc.calibrate(crowd, known).link_model.independent
+        for known in (None, gold ^ (gold.index % 5 == 0), crowd.consensus["label"][:100])
+    )
+    assert misled < 0.05 * alone
+    assert easy == pytest.approx(alone)

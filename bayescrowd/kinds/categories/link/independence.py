@@ -10,23 +10,42 @@ from scipy import special
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import in_place
-from bayescrowd.kinds.categories.belief import shares
+from bayescrowd.kinds.categories.belief import ClassBelief, shares
+from bayescrowd.kinds.categories.link.predictors import MOST_CLASSES, Predictors
 from bayescrowd.kinds.categories.link.track_record import confusion_counts
 
 USUAL_DEPENDENCE, USUAL_SD = 1.7, 0.7
 """About the mean and sd of `dependence` over the families of public sets that show any."""
-PRIOR_CHANCE = 0.1
+PRIOR_CHANCE, NEGLIGIBLE = 0.1, 0.15
+"""Of independence, and the sd of a `dependence` that still counts as none."""
 ITEMS_PER_CLASS, EM_STEPS = 10, 3
 FEWEST_OTHERS = 2.5
 """Three labels an item fit independent annotators equally well, whether they are or not."""
 
 
-def independence(problem: Problem, chances: ndarray) -> float:
-    """How far the labels raise the probability of independence from its prior, from 0 to 1."""
+def independence(problem: Problem, crowd: ClassBelief, weights: list[float]) -> float:
+    """How far to take a crowd model as it is, from 0 to 1, and not the link with these weights.
+
+    Known items can lower it. They cannot raise it, since easy ones would.
+    """
+    if not crowd.models_annotators or problem.n_classes > MOST_CLASSES:
+        return 0.0
+    weight = _from_labels(problem, crowd.probabilities)
+    if not (weight and (at := problem.is_known & (np.diff(problem.starts) > 0)).any()):
+        return weight
+    plain, wary = (
+        np.log(Predictors(problem, crowd, each).before[at, problem.known[at]]).sum()
+        for each in (np.append(np.zeros_like(weights), 1.0), np.append(weights, 0))
+    )
+    return float(special.expit(special.logit(weight) + min(plain - wary, 0)))
+
+
+def _from_labels(problem: Problem, chances: ndarray) -> float:
+    """The rise in the probability of independence, as a share of the most that it could rise."""
     if (found := dependence(problem, chances)) is None:
         return 0.0
-    estimate, error = max(found[0], 0), found[1]
-    spread = np.hypot(USUAL_SD, error)
+    estimate, error = max(found[0], 0), np.hypot(found[1], NEGLIGIBLE)
+    spread = np.hypot(USUAL_SD, found[1])
     squares = ((estimate - USUAL_DEPENDENCE) / spread) ** 2 - (estimate / error) ** 2
     chance = special.expit(special.logit(PRIOR_CHANCE) + squares / 2 + np.log(spread / error))
     return max(float(chance - PRIOR_CHANCE) / (1 - PRIOR_CHANCE), 0.0)

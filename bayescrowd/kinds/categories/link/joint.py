@@ -17,7 +17,7 @@ from bayescrowd.errors import Message
 from bayescrowd.kernels.truths import draw_from_logit
 from bayescrowd.kinds.categories.belief import draw_classes, draw_dirichlet
 from bayescrowd.kinds.categories.link import kernel
-from bayescrowd.kinds.categories.link.model import Regression, Values
+from bayescrowd.kinds.categories.link.model import HALF_TAUGHT, Regression, Values
 from bayescrowd.kinds.categories.link.predictors import of_items
 
 if TYPE_CHECKING:
@@ -27,12 +27,6 @@ SHARED_ERROR = 0.35
 """The sd in log odds. It is from public sets, by benchmarks/rates.py."""
 TOWARD_CROWD, TOWARD_CROWD_SCALE = 0.3, 0.8
 CONTEXT_SCALE, GROUP_SDS = 1.0, 0.25 * SD_MULTIPLES
-HALF_TAUGHT = 20
-"""With so many known items, the link's own terms have half their prior variance.
-
-With none they are fixed, as in the link's probabilities, and a first known item must not unfix
-them all at once.
-"""
 CHAINS, MOST_EFFECTS = 16, 3000
 
 
@@ -65,6 +59,7 @@ class ClassJointLink(JointLink):
         self._blank = (np.diff(problem.starts) == 0) & ~problem.is_known
         size, self._seen = problem.n_classes, np.unique(groups.codes[teachers])
         self._coords = coords | {"group": groups.names[self._seen]}
+        # With none the link's terms are fixed, and a first known item must not unfix them at once.
         taught = (len(teachers) / (len(teachers) + HALF_TAUGHT)) ** 0.5
         scales = {name: taught * at for name, at in whole.scales.items() if taught}
         own, each_class = list(scales), sparse.eye_array(size)

@@ -19,7 +19,7 @@ from bayescrowd.errors import Message
 from bayescrowd.kinds.categories.belief import ClassBelief, row_maxima, shares
 from bayescrowd.kinds.categories.link import kernel, known
 from bayescrowd.kinds.categories.link.independence import independence
-from bayescrowd.kinds.categories.link.joint import HALF_TAUGHT, SHARED_ERROR, ClassJointLink
+from bayescrowd.kinds.categories.link.joint import SHARED_ERROR, ClassJointLink
 from bayescrowd.kinds.categories.link.model import (
     BASE_TERMS,
     DIMS,
@@ -34,14 +34,13 @@ from bayescrowd.kinds.categories.link.model import (
 from bayescrowd.kinds.categories.link.other_questions import OTHERS_SCALE, OTHERS_WEIGHT
 from bayescrowd.kinds.categories.link.predictions import REDUNDANCY, WEIGHT_SCALE, Classifier
 from bayescrowd.kinds.categories.link.predictors import (
-    MOST_CLASSES,
     Predictors,
     crowd_kind,
     matching_shift,
     of_items,
     pooled,
 )
-from bayescrowd.kinds.categories.link.track_record import draw_accuracy, with_track_record
+from bayescrowd.kinds.categories.link.track_record import with_track_record
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -78,11 +77,11 @@ class ClassLink(Link[ClassBelief]):
         independent: float | None = None,
     ) -> None:
         super().__init__(problem, crowd)
+        weights = prior.weights[crowd_kind(crowd)]
         if independent is None:
-            can_tell = crowd.models_annotators and problem.n_classes <= MOST_CLASSES
-            independent = independence(problem, crowd.probabilities) if can_tell else 0.0
+            independent = independence(problem, crowd, weights)
         self._prior, self.independent = prior, independent
-        self._weights = (1 - independent) * np.array(prior.weights[crowd_kind(crowd)])
+        self._weights = (1 - independent) * np.array(weights)
         self.predictors = Predictors(problem, crowd, np.append(self._weights, independent))
         self._before = self.predictors.before
         self._labelled = np.diff(problem.starts) > 0
@@ -292,8 +291,8 @@ class ClassLink(Link[ClassBelief]):
             chances = _softmax(rows.log_odds(self._learned) + self._class_shift)
         else:
             chances = self.predictors.untaught(problem.votes(), crowd.probabilities)
-        if crowd_kind(crowd) == "dependent" and problem.n_items == self.problem.n_items:
-            crowd = with_track_record(problem, crowd, intervals=bool(draws))
+        if crowd.confusion is not None and problem.n_items == self.problem.n_items:
+            crowd = with_track_record(problem, crowd, chances, len(self._used), bool(draws))
         return self._completed(problem, crowd, chances)
 
     def update_item(
@@ -374,12 +373,6 @@ class ClassLink(Link[ClassBelief]):
         joint = ClassJointLink(problem, whole, teachers, chances, gap, groups, coords, shared_error)
         joint.picked = picked
         return joint
-
-    def draw_skill(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
-        if len(self._known) < HALF_TAUGHT:
-            return None
-        joint = self.joint(Groups.whole(self.problem.n_items))
-        return None if joint.picked else draw_accuracy(self.problem, joint.truths(count, rng), rng)
 
     def findings(self) -> Iterator[Finding]:
         if not len(at := self._known):

@@ -40,6 +40,8 @@ DIMS = {
     "group_effect": ("group", "class"),
 }
 SELECTION_SCALE = 3.0
+HALF_TAUGHT = 20
+"""So many known items take the link half way from its prior to what they teach."""
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 
 

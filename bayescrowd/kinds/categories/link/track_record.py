@@ -1,6 +1,5 @@
-"""Judge annotators by their labels, where the crowd model has no matrix for each of them."""
+"""Judge annotators against the truth, where the crowd model judges them against the crowd."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +8,14 @@ from scipy.special import betaincinv
 
 from bayescrowd.core.belief import INTERVAL, Variable, modelled
 from bayescrowd.core.problem import Problem
-from bayescrowd.kernels.truths import count_right
 from bayescrowd.kinds.categories.belief import ClassBelief, expected_accuracy, shares
 from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
+from bayescrowd.kinds.categories.link.model import HALF_TAUGHT
 
 PSEUDO_LABELS = 4.0
+SHARED_LABELS, TEACHER_WORTH = 20.0, 0.2
+"""Shared errors do not average out, so the doubt about someone's labels counts as if there were
+only so many, and so many more for each known item. Both are from public sets."""
 
 
 def confusion_counts(problem: Problem, chances: np.ndarray) -> np.ndarray:
@@ -25,26 +27,33 @@ def confusion_counts(problem: Problem, chances: np.ndarray) -> np.ndarray:
     return (given @ chances).reshape(people, size, size).swapaxes(1, 2)
 
 
-def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> ClassBelief:
-    """Count each annotator's labels against the items' classes, on top of what the model implies.
+def with_track_record(
+    problem: Problem, crowd: ClassBelief, chances: np.ndarray, teachers: int, intervals: bool
+) -> ClassBelief:
+    """Count each annotator's labels against the truth, on top of what the model implies.
 
-    A model of knowing and guessing cannot say that someone is worse than chance, or that they
-    confuse two particular classes. Their labels can. With very many classes, only the accuracies
-    are counted.
+    The crowd model's probabilities flatter the annotators if they share errors, and the link's
+    `chances` wrong them if they do not. So the count is against the mean of the two, until known
+    items have taught the link. With very many classes, only the accuracies are counted.
     """
-    size, truth, who = problem.n_classes, crowd.probabilities, problem.annotator
+    size, who, people = problem.n_classes, problem.annotator, problem.n_annotators
+    untaught = (HALF_TAUGHT / (HALF_TAUGHT + teachers)) ** 2
+    truth = chances + (crowd.probabilities - chances) * (untaught / 2)
     if (at := problem.is_known).any():
-        truth = np.where(at[:, None], problem.known[:, None] == np.arange(size), truth)
+        truth[at] = problem.known[at, None] == np.arange(size)
     pseudo, confusion = PSEUDO_LABELS * (crowd.prevalence + 1e-12), modelled(crowd.confusion)
-    hits = truth.take(problem.item.astype(np.int64) * size + problem.label)
-    right = np.bincount(who, hits, problem.n_annotators) + expected_accuracy(pseudo, confusion)
+    cells = problem.item.astype(np.int64) * size + problem.label
     total = problem.workloads + pseudo.sum()
+    right = np.bincount(who, truth.take(cells), people) + expected_accuracy(pseudo, confusion)
     if size <= MOST_WHOLE_CLASSES:
         confusion = shares(pseudo[:, None] * confusion + confusion_counts(problem, truth))
     crowd = replace(crowd, confusion=confusion, accuracy=right / total)
     if not intervals:
         return crowd
-    ends = betaincinv(right, np.maximum(total - right, 1e-9), np.array(INTERVAL)[:, None])
+    hits, checked = chances.take(cells), at[problem.item]
+    doubt = np.bincount(who, hits * (1 - hits) * ~checked, people) / total
+    own = np.bincount(who, checked, people) * bool(teachers)
+    ends = _beta_ends(right, total, doubt / (SHARED_LABELS + TEACHER_WORTH * teachers + own))
     interval = {
         "lower": Variable(("annotator",), ends[0]),
         "upper": Variable(("annotator",), ends[1]),
@@ -52,12 +61,8 @@ def with_track_record(problem: Problem, crowd: ClassBelief, intervals: bool) -> 
     return replace(crowd, extras=interval | crowd.extras)
 
 
-def draw_accuracy(
-    problem: Problem, truths: Iterable[np.ndarray], rng: np.random.Generator
-) -> np.ndarray:
-    """By draw and annotator, from their count of right labels under each draw of the truth."""
-    count, who = problem.workloads, problem.annotator
-    labels = problem.item, who, problem.label, len(count)
-    right = np.hstack([count_right(block, *labels) for block in truths]).T
-    usual = (right.sum(axis=1, keepdims=True) + 1) / (len(who) + 2)
-    return rng.beta(right + PSEUDO_LABELS * usual, count - right + PSEUDO_LABELS * (1 - usual))
+def _beta_ends(right: np.ndarray, total: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The interval of a count's Beta, flattened until it has about so much more variance."""
+    wrong = np.maximum(total - right, 1e-9)
+    kept = 1 / (1 + variance * total**3 / (right * wrong))
+    return betaincinv(kept * right, kept * wrong, np.array(INTERVAL)[:, None])
