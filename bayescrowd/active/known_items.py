@@ -7,7 +7,7 @@ from bayescrowd.active.whole_items import WholeItems
 from bayescrowd.annotations.groups import By, groups_of
 from bayescrowd.core.doubt import doubt_weights
 from bayescrowd.errors import counted, require_whole
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 
 
 def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) -> pd.DataFrame:
@@ -34,8 +34,7 @@ def suggest_known(fit: Fit, n: int = 50, by: By | None = None, seed: int = 0) ->
         By item, in random order, so the expert may stop early. `uncertainty` is the item's entropy
         or variance, and `inclusion` the probability that it had of being chosen.
     """
-    if not isinstance(fit, Fit):
-        raise TypeError(f"suggest_known takes a Fit, not {type(fit).__name__}. Use bc.aggregate.")
+    require_fit(fit, "suggest_known")
     require_whole("n", n, 1)
     require_whole("seed", seed, 0)
     parts, rng = [(at.problem, at.belief) for at in fit.parts.values()], np.random.default_rng(seed)

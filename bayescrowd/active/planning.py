@@ -13,7 +13,7 @@ from bayescrowd.core.link import Link
 from bayescrowd.core.losses import LABEL_COUNTS, Losses
 from bayescrowd.errors import require_whole, some
 from bayescrowd.modelling.linking import calibrate
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question, stacked
 
 FEWEST_REPEATED_ITEMS, DRAWS = 10, 20_000
@@ -87,8 +87,7 @@ def plan(
         `lower` and `upper` (90%) are of the accuracy or MAE. `change`, `change_lower` and
         `change_upper` are of its difference from now, which is known far better.
     """
-    if not isinstance(fit, Fit):
-        raise TypeError(f"plan takes a Fit, not {type(fit).__name__}. Use bc.aggregate(data).")
+    require_fit(fit, "plan")
     require_whole("seed", seed, 0)
     wanted = _checked(labels_per_item)
     if not fit.belief.models_annotators:

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from bayescrowd.core.side_data import SideData
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,18 @@ class Problem:
     def workloads(self) -> np.ndarray:
         """How many labels each annotator gave."""
         return np.bincount(self.annotator, minlength=self.n_annotators)
+
+    def parts(self) -> np.ndarray:
+        """Each label's part in its item: one over the item's label count."""
+        counts = np.diff(self.starts)
+        return np.repeat(1 / np.maximum(counts, 1), counts)
+
+    def item_averager(self) -> "sparse.csr_array":
+        """The matrix that takes values by annotator to each item's mean over its annotators."""
+        from scipy import sparse
+
+        shape = self.n_items, self.n_annotators
+        return sparse.csr_array((self.parts(), self.annotator, self.starts), shape)
 
     @property
     def coords(self) -> dict[str, pd.Index]:

@@ -13,9 +13,12 @@ CLEAR_UNANIMITY, MOST_OVERTURNED, MANY_OVERTURNED = 4, 0.05, 3
 
 
 def overturned_findings(
-    problem: Problem, belief: Belief, only_many: bool = False
+    problem: Problem, belief: Belief, predictions: object, only_many: bool = False
 ) -> Iterator[Finding]:
     """Items on which every annotator says one thing and the consensus another."""
+    # With either, an item's annotators are not the only voice.
+    if predictions is not None or belief.other_questions is not None:
+        return
     unanimous, against = problem.kind.unanimity(problem, belief)
     if not (unanimous & against).any():
         return

@@ -47,13 +47,22 @@ def fit_by_size(
         return model.fit(data, known, progress=progress)
     steps = int(np.clip(effort.usual_work / work, effort.fewest_steps, effort.most_steps))
     tune = steps // effort.steps_per_tuning_step
+    usual = MOST_STORED // (CHAINS * (steps - tune) * len(data.parts))
     limits: dict[str, Any] = {
-        "keep": MOST_STORED // (CHAINS * (steps - tune) * len(data.parts)),
+        # Checks and predictions need every free variable, so those get up to twice the room.
+        "keep": int(np.clip(max(map(_largest_free_variable, problems)), usual, 2 * usual)),
         "max_thin": min(int(MOST_WORK / (steps * work)), MOST_THIN),
     }
     return model.sample(
         data, known, steps - tune, CHAINS, seed, tune=tune, progress=progress, **limits
     )
+
+
+def _largest_free_variable(problem: Problem) -> int:
+    """The entries of `factor_score` for ratings, and of `habit` for categories."""
+    if problem.classes is None:
+        return 2 * max(problem.n_items, problem.n_annotators)
+    return problem.n_annotators * problem.n_classes
 
 
 def _work_of_a_step(problem: Problem) -> float:

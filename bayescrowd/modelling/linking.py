@@ -12,7 +12,7 @@ from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import ConvergenceWarning, DataWarning, require_whole, some, warn
 from bayescrowd.inference.convergence import link_findings
 from bayescrowd.modelling.questions import links_each_question
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.linking import LinkArrays, LinkedEstimate
 from bayescrowd.result.tree import CrowdEstimate
 
@@ -45,8 +45,7 @@ def calibrate(
     Fit
         Its tables are about the truth. `crowd` is the first stage, and `link` the second's trace.
     """
-    if not isinstance(fit, Fit):
-        raise TypeError(f"calibrate takes a Fit, not {type(fit).__name__}. Use model.fit(data).")
+    require_fit(fit, "calibrate")
     require_whole("seed", seed, 0)
     crowd = fit.crowd
     if crowd.problem.is_known.any():
@@ -87,10 +86,7 @@ def with_link(
         held = {name: at for name, at in running.variables().items() if "item" in at.dims}
         belief = belief.from_variables(belief.variables() | held)
     unmixed = [str(each) for each in link_findings(draws)]
-    findings = list(link.findings())
-    # With either, an item's annotators are not the only voice.
-    if predictions is None and belief.other_questions is None:
-        findings += overturned_findings(problem, belief, only_many=True)
+    findings = *link.findings(), *overturned_findings(problem, belief, predictions, only_many=True)
     doubts = [str(each) for each in findings]
     attrs = {"convergence_warnings": unmixed, "data_warnings": doubts}
     added, arrays = LinkArrays(belief, draws, link.coords(), attrs, predictions), crowd.unbuilt

@@ -9,10 +9,14 @@ Each question's labels enter as a Normal approximation of their likelihood, and 
 leaves its own out, as the cavity of expectation propagation does.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
+
+from bayescrowd.core.problem import Problem
 
 CORRELATIONS = np.linspace(0.05, 0.95, 10)
 SAME_ROLE = 0.9
@@ -60,3 +64,19 @@ def roles_from_other_questions(likelihood: np.ndarray, prior: np.ndarray) -> np.
 
 def _role_evidence(likelihood: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return np.log(SAME_ROLE * likelihood / (likelihood @ prior)[..., None] + 1 - SAME_ROLE)
+
+
+def with_priors(model: Any, problems: list[Problem], priors: Sequence[Any]) -> list[Any]:
+    """A model for each question, from priors by question and annotator.
+
+    It changes no prior that the user gave by name, nor that of anyone with no other question.
+    """
+    workloads, people = np.array([each.workloads for each in problems]), problems[0].annotators
+    return [
+        replace(
+            model,
+            annotators={people[at]: own[at] for at in np.flatnonzero(elsewhere)}
+            | dict(model.annotators),
+        )
+        for own, elsewhere in zip(priors, workloads < workloads.sum(axis=0), strict=True)
+    ]

@@ -11,8 +11,7 @@ from bayescrowd.annotations import Annotations
 from bayescrowd.errors import counted, some
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import chosen_annotators, interval
-from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import require_fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.workflow.reports import annotator_report
 
 MOST_NAMED, EACH_END = 40, 12

@@ -14,8 +14,7 @@ from bayescrowd.kinds.categories.belief import ClassBelief
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import draws
-from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import require_fit
+from bayescrowd.result import Fit, require_fit
 
 MOST_CLASSES, MOST_NAMED = 15, 30
 

@@ -13,8 +13,7 @@ from bayescrowd.errors import counted
 from bayescrowd.kinds.categories.belief import ClassBelief, expected_accuracy
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import chosen_annotators, interval
-from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import require_fit
+from bayescrowd.result import Fit, require_fit
 
 MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 14, 50
 

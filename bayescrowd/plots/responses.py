@@ -9,8 +9,7 @@ from bayescrowd.errors import counted
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.plots import canvas
 from bayescrowd.plots.reading import chosen_annotators
-from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import require_fit
+from bayescrowd.result import Fit, require_fit
 
 
 def response(fit: Fit, annotators: Any = None) -> Figure:

@@ -8,9 +8,8 @@ from bayescrowd import html
 from bayescrowd.annotations.groups import By
 from bayescrowd.reporting.sections import SECTIONS
 from bayescrowd.reporting.subject import Subject
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.storage.atomic import replacing
-from bayescrowd.workflow.draws import require_fit
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,5 +1,5 @@
 """`Fit`, and the trace that holds its result."""
 
-from bayescrowd.result.fit import Fit
+from bayescrowd.result.fit import Fit, require_fit
 
-__all__ = ["Fit"]
+__all__ = ["Fit", "require_fit"]

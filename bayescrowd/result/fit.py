@@ -303,3 +303,12 @@ class Fit:
     def _repr_html_(self) -> str:
         tables = {"consensus": self.consensus, "annotators": self.annotators}
         return html.render("fit", self._headline(), tables)
+
+
+def require_fit(fit: object, call: str) -> None:
+    """Refuse anything but a `Fit`."""
+    if not isinstance(fit, Fit):
+        raise TypeError(
+            f"{call} takes a Fit, not {type(fit).__name__}. Make one with bc.aggregate(data) or "
+            "model.sample(data), or from a trace of your own with model.wrap(idata, data)."
+        )

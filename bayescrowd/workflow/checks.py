@@ -13,11 +13,11 @@ from bayescrowd.core.belief import INTERVAL
 from bayescrowd.core.statistics import Statistic
 from bayescrowd.errors import counted, require_whole
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question
 from bayescrowd.workflow import joins
 from bayescrowd.workflow.display import Verdict
-from bayescrowd.workflow.draws import complete_draws, predictive_of, require_fit
+from bayescrowd.workflow.draws import complete_draws, predictive_of
 
 LEVEL = 0.01
 _PRIOR_ADVICE = "The prior all but rules out labels like these. Widen it, or move it toward them."

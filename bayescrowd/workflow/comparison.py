@@ -9,8 +9,8 @@ import pandas as pd
 
 from bayescrowd.core.draws import Unit
 from bayescrowd.errors import Message, some, warn
-from bayescrowd.result import Fit
-from bayescrowd.workflow.draws import require_fit, require_graph
+from bayescrowd.result import Fit, require_fit
+from bayescrowd.workflow.draws import require_graph
 from bayescrowd.workflow.folds import kfold
 from bayescrowd.workflow.likelihood import loo, require_sampled
 from bayescrowd.workflow.metrics import evaluate

@@ -14,10 +14,9 @@ from bayescrowd.kernels.pairs import SUMS, pair_sums
 from bayescrowd.models.decoys import Decoys
 from bayescrowd.models.rating_factors import RatingFactors
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import as_series, each_question
 from bayescrowd.workflow import joins
-from bayescrowd.workflow.draws import require_fit
 
 LEAST_OVERLAP, FALSE_ALARM = 20, 0.01
 LEAST_CORRELATION, NEAR_COPY = 0.25, 0.9

@@ -9,12 +9,11 @@ from bayescrowd.core.finding import Finding
 from bayescrowd.core.unanimity import overturned_findings
 from bayescrowd.errors import Message, counted, some
 from bayescrowd.inference import convergence
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question
 from bayescrowd.workflow import joins
 from bayescrowd.workflow.dependence import dependence_findings, unasked_dependence
 from bayescrowd.workflow.display import Verdict
-from bayescrowd.workflow.draws import require_fit
 from bayescrowd.workflow.findings import design_findings
 
 LEAST_ESS = 100
@@ -77,11 +76,10 @@ def diagnosis_of(fit: Fit, pairs: pd.DataFrame | None) -> Diagnosis:
         ["r_hat", "ess_bulk", "ess_tail"],
         dtype=float,
     )
-    has_one_voice = fit.predictions is None and fit.belief.other_questions is None
     findings = [
         *(_sample_findings(crowd, summary) if fit.sampled else _point_findings(crowd)),
         *(design_findings(crowd.problem) if crowd.belief.models_annotators else ()),
-        *(overturned_findings(fit.problem, fit.belief) if has_one_voice else ()),
+        *overturned_findings(fit.problem, fit.belief, fit.predictions),
         *(() if pairs is None else dependence_findings(pairs)),
     ]
     if fit.linked:

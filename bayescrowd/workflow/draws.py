@@ -11,15 +11,6 @@ from bayescrowd.modelling.graph_model import GraphModel
 from bayescrowd.result import Fit
 
 
-def require_fit(fit: object, call: str) -> None:
-    """Refuse anything but a `Fit`."""
-    if not isinstance(fit, Fit):
-        raise TypeError(
-            f"{call} takes a Fit, not {type(fit).__name__}. Make one with model.sample(data), "
-            "or from a trace of your own with model.wrap(idata, data)."
-        )
-
-
 def require_graph(fit: Fit) -> None:
     """Refuse a fit whose model has no graph at hand, without building one."""
     if not (fit.model.has_graph and fit.model.has_code):

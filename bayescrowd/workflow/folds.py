@@ -9,11 +9,11 @@ from bayescrowd.core.draws import Unit
 from bayescrowd.core.problem import Problem
 from bayescrowd.errors import ConvergenceWarning, DataWarning, Message, counted, require_whole, warn
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question
 from bayescrowd.result.points import Points
 from bayescrowd.workflow import joins
-from bayescrowd.workflow.draws import require_fit, require_graph
+from bayescrowd.workflow.draws import require_graph
 from bayescrowd.workflow.held_out import HeldOut
 from bayescrowd.workflow.likelihood import totals
 

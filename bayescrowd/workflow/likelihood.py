@@ -10,11 +10,11 @@ import xarray as xr
 from bayescrowd.core.draws import Unit, thinned
 from bayescrowd.errors import Message, Phrase
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question
 from bayescrowd.result.points import Points
 from bayescrowd.workflow import joins
-from bayescrowd.workflow.draws import complete_draws, predictive_of, require_fit
+from bayescrowd.workflow.draws import complete_draws, predictive_of
 from bayescrowd.workflow.psis import leave_out
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.errors import DataWarning, require_whole, some, warn
 from bayescrowd.modelling.linking import with_link
 from bayescrowd.progress import progress_bar
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.by_question import TablesByQuestion
 from bayescrowd.result.each_question import for_each
-from bayescrowd.workflow.draws import predictive_kernel, require_fit
+from bayescrowd.workflow.draws import predictive_kernel
 from bayescrowd.workflow.held_out import HeldOut
 
 

@@ -10,11 +10,10 @@ from bayescrowd.annotations.groups import By, groups_of
 from bayescrowd.core.belief import INTERVAL
 from bayescrowd.core.draws import as_coordinate
 from bayescrowd.errors import DataWarning, Message, Phrase, warn
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question, stacked
 from bayescrowd.result.truth import truth_blocks
 from bayescrowd.workflow import joins
-from bayescrowd.workflow.draws import require_fit
 
 MOST_COMPARED = 300
 

@@ -8,10 +8,10 @@ from bayescrowd.core.draws import SAMPLE_DIMS, thinned
 from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.core.peers import checkable
 from bayescrowd.errors import Message, Phrase, warn
-from bayescrowd.result import Fit
+from bayescrowd.result import Fit, require_fit
 from bayescrowd.result.each_question import each_question
 from bayescrowd.workflow import joins
-from bayescrowd.workflow.draws import predictive_kernel, require_fit
+from bayescrowd.workflow.draws import predictive_kernel
 
 REPORT_DRAWS = 400
 

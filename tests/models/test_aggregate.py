@@ -111,6 +111,14 @@ def test_aggregate_keeps_only_the_draws_that_are_small(monkeypatch):
     assert bc.aggregate(bc.datasets.example("ratings")).method == "map"
 
 
+@pytest.mark.parametrize(("kind", "room"), [("categories", 70_000), ("ratings", 300_000)])
+def test_the_draws_that_a_check_needs_get_more_room(monkeypatch, kind, room):
+    monkeypatch.setattr("bayescrowd.modelling.effort.MOST_STORED", room)
+    fit = bc.aggregate(bc.datasets.example(kind))
+    assert max(each.size for each in fit.posterior.values()) > room
+    assert len(bc.check(fit).summary)
+
+
 def test_questions_that_share_the_budget_each_do_less(monkeypatch):
     data = bc.datasets.example()
     five = pd.concat([data.frame.assign(question=at) for at in range(5)])

@@ -18,10 +18,10 @@ from bayescrowd.modelling import skill_prior
 from bayescrowd.modelling.confusion_solver import standard_parameters
 from bayescrowd.modelling.graph_model import KERNELS, Kernel
 from bayescrowd.models.decoys import routes
-from bayescrowd.models.decoys.model import COPYING_PRIOR, HARD_STEPS, Decoys, parts
+from bayescrowd.models.decoys.model import COPYING_PRIOR, HARD_STEPS, Decoys
 from bayescrowd.models.decoys.predictive import predictive
 from bayescrowd.models.decoys.routes import COPYING, HABIT, SKILL, Chances
-from bayescrowd.models.decoys.sources import source_rows
+from bayescrowd.models.decoys.sources import NO_SOURCE, echoes, source_rows
 from bayescrowd.models.decoys.states import NO_DRAWS, Design, Found, Workspace, update_items
 
 START_SPREAD = 0.5
@@ -35,12 +35,6 @@ OWN = {
     "habit": ("annotator", "given_class"),
     "exposure": ("annotator", "class"),
 }
-
-
-def _echoes(problem: Problem, source: np.ndarray) -> np.ndarray:
-    row = source_rows(problem, source)
-    compared = np.where(problem.label[row] == problem.label, routes.SAME, routes.DIFFERS)
-    return np.where(row < 0, routes.NO_SOURCE, compared)
 
 
 def _found(design: Design, people: int) -> Found:
@@ -69,7 +63,7 @@ class _State:
         who = problem.annotator.astype(np.int64)
         keys = (who * size + problem.label) * 3
         if self.has_copiers:
-            keys += (echo := _echoes(problem, self.source))
+            keys += (echo := echoes(problem, source_rows(problem, self.source)))
             self._followed = np.bincount(who, echo > 0, people) / np.maximum(problem.workloads, 1)
         codes = np.zeros(people * size * 3, np.uint32)
         codes[keys] = 1
@@ -87,7 +81,7 @@ class _State:
         prior[:, HABIT : HABIT + size] = model.habit * vote_shares
         if batches:
             prior[:, HABIT + size :] = np.outer(model.exposure_strength(problem), vote_shares)
-            self._items = np.bincount(who, parts(problem), people)
+            self._items = np.bincount(who, problem.parts(), people)
         self.prevalence_prior = (not batches) * model.prevalence_strength(problem) * vote_shares
         self.rows, self.prevalence = prior.copy(), vote_shares
         self._allocate()
@@ -113,7 +107,7 @@ class _State:
     @cached_property
     def _voted(self) -> np.ndarray:
         """By annotator, the vote shares of their items."""
-        problem, part = self.problem, parts(self.problem) ** 2
+        problem, part = self.problem, self.problem.parts() ** 2
         by_class = (part * votes.take(problem.item) for votes in problem.votes().T)
         return np.transpose(
             [np.bincount(problem.annotator, at, len(self.prior)) for at in by_class]
@@ -264,12 +258,12 @@ class DecoySolver(Solver):
         if count <= MOST_LABELS_KEPT:
             self._alone[count] = design, found
         design.cells[:, 1], design.known[0] = labels, state.design.known[item]
-        design.cells[:, 2], design.vote_shares[:] = routes.NO_SOURCE, state.design.vote_shares
+        design.cells[:, 2], design.vote_shares[:] = NO_SOURCE, state.design.vote_shares
         if state.has_copiers and not set(state.source[annotators].tolist()).isdisjoint(
             annotators.tolist()
         ):
             alone = replace(state.problem, item=0 * annotators, annotator=annotators, label=labels)
-            design.cells[:, 2] = _echoes(alone, state.source)
+            design.cells[:, 2] = echoes(alone, source_rows(alone, state.source))
         given = state.rows.take(annotators, axis=0), state.prevalence, state.chances, NO_DRAWS
         update_items(design, *given, found, state.space)
         state.found.probabilities[item] = found.probabilities[0]

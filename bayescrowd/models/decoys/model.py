@@ -154,7 +154,7 @@ class Decoys(ClassModel):
     def units(self, problem: Problem) -> Units:
         """Each item has one vote, divided as its labels are, and each class starts with one."""
         problem = problem.scaled_to
-        votes = np.bincount(problem.label, parts(problem), problem.n_classes)
+        votes = np.bincount(problem.label, problem.parts(), problem.n_classes)
         source = find_sources(problem) if self.copiers else np.full(problem.n_annotators, -1)
         return Units(shares(votes + 1), source)
 
@@ -166,7 +166,7 @@ class Decoys(ClassModel):
         return self.exposure + EXPOSURE_GROWTH * np.count_nonzero(np.diff(problem.scaled_to.starts))
 
     def exposure_strength(self, problem: Problem) -> np.ndarray:
-        items = np.bincount(problem.annotator, parts(problem), problem.n_annotators)
+        items = np.bincount(problem.annotator, problem.parts(), problem.n_annotators)
         return self.exposure + EXPOSURE_GROWTH * items
 
     def sources(self, data: Annotations) -> pd.Series:
@@ -177,9 +177,3 @@ class Decoys(ClassModel):
 
     def _unit(self, name: str) -> Any:
         return lambda problem: getattr(self.units(problem), name)
-
-
-def parts(problem: Problem) -> np.ndarray:
-    """Each label's part in its item: one over the item's label count."""
-    counts = np.diff(problem.starts)
-    return np.repeat(1 / np.maximum(counts, 1), counts)

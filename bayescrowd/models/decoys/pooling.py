@@ -1,20 +1,19 @@
 """Each question's priors on skill, from the annotators' other questions."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from bayescrowd.core.problem import Problem
-from bayescrowd.modelling.pooling import from_other_questions
+from bayescrowd.modelling.pooling import from_other_questions, with_priors
 
 # Skill is measured as the Normal score of its quantile in the usual prior.
 SCORES = np.linspace(-3.5, 3.5, 29)
 
 
 def with_shared_skill(model: Any, problems: list[Problem], hard_steps: int) -> list[Any]:
-    """A model for each question. Priors that the user gave by name stay as they are."""
+    """A model for each question."""
     skills = special.betaincinv(*model.skill, special.ndtr(SCORES))
     passes = (1 - model.hard_share) * skills + model.hard_share * skills**hard_steps
     knows = model.floor + (1 - model.floor) * passes
@@ -26,13 +25,7 @@ def with_shared_skill(model: Any, problems: list[Problem], hard_steps: int) -> l
     mean = shift + level * (1 - variance)
     mean, variance = _moments(-((SCORES - mean[..., None]) ** 2) / variance[..., None] / 2, skills)
     counts = np.dstack([mean, 1 - mean]) * (mean * (1 - mean) / variance - 1)[..., None]
-    workloads, people = np.array([each.workloads for each in problems]), problems[0].annotators
-    return [
-        replace(
-            model, annotators=dict(zip(people[at], own[at], strict=True)) | dict(model.annotators)
-        )
-        for own, at in zip(counts.round(3), workloads < workloads.sum(axis=0), strict=True)
-    ]
+    return with_priors(model, problems, counts.round(3))
 
 
 def _log_likelihood(

@@ -7,16 +7,16 @@ for each class that it was given, and one more for the rest. No work grows with 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from bayescrowd.core.draws import Unit
 from bayescrowd.core.predictive import OfDraw, Point, Predictive, Weigher
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import compiled, inlined
+from bayescrowd.kernels.classes import choose
 from bayescrowd.kinds.categories.belief import draw_dirichlet
 from bayescrowd.modelling import skill_prior
 from bayescrowd.models.decoys.model import COPYING_PRIOR, HARD_STEPS, Decoys
-from bayescrowd.models.decoys.sources import source_rows
+from bayescrowd.models.decoys.sources import NO_SOURCE, SAME, echoes, source_rows
 
 # What a label's class can be to its item.
 NEITHER, TRUTH, DECOY, BOTH = range(4)
@@ -34,17 +34,16 @@ class _Sums(NamedTuple):
 
 
 class DecoyPredictive(Predictive):
-    """Labels that share an annotator, a class and a relation to their source are one `answer`."""
+    """Labels that share an annotator, a class and an echo are one `answer`."""
 
     def __init__(self, model: Decoys, problem: Problem) -> None:
         self._model, self._problem, size = model, problem, problem.n_classes
         self._shares, source = model.units(problem)
         self._has_batches = model.has_batches(problem)
         self._source_row = row = source_rows(problem, source)
-        # 0 with no source's label to copy, 1 if it differs from that, and 2 if it is the same.
-        relation = (row >= 0) * (1 + (problem.label[row] == problem.label))
         shape = problem.n_annotators, size, 3
-        codes = np.ravel_multi_index((problem.annotator, problem.label, relation), shape)
+        answer = problem.annotator, problem.label, echoes(problem, row)
+        codes = np.ravel_multi_index(answer, shape)
         answers, self._answer = np.unique(codes, return_inverse=True)
         self._answers = np.unravel_index(answers, shape)
         codes = problem.item.astype(np.int64) * size + problem.label
@@ -52,8 +51,7 @@ class DecoyPredictive(Predictive):
         self._cells = np.divmod(cells, size)
         self._cell_starts = self._cells[0].searchsorted(np.arange(problem.n_items + 1))
         self._count = np.diff(problem.starts)
-        parts = 1 / self._count[problem.item], problem.annotator, problem.starts
-        self._item_mean = sparse.csr_array(parts, (problem.n_items, problem.n_annotators))
+        self._item_mean = problem.item_averager()
 
     @property
     def free(self) -> dict[str, tuple[str, ...]]:
@@ -137,12 +135,12 @@ class DecoyPredictive(Predictive):
 
     def _chances(self, draw: Point) -> np.ndarray:
         """Of each answer, by role, hardness and answer."""
-        (who, given, relation), pull = self._answers, self._model.decoy_pull
-        copies = draw["copying"][who] * (relation > 0)
+        (who, given, echo), pull = self._answers, self._model.decoy_pull
+        copies = draw["copying"][who] * (echo != NO_SOURCE)
         knows = (1 - copies) * self._knows(draw).take(who, axis=1)
         guesses = 1 - copies - knows
         rest = guesses * ((1 - pull) * draw["habit"][who, given])
-        rest += copies * (relation == 2) + 1e-300
+        rest += copies * (echo == SAME) + 1e-300
         falls = rest + guesses * pull
         return np.stack([rest, rest + knows, falls, falls + knows])
 
@@ -269,24 +267,15 @@ def _simulate(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """A fresh state for each item, and then its labels before any is copied."""
-    label = np.empty(len(annotator), np.int32)
+    label, size = np.empty(len(annotator), np.int32), len(decoy_prior)
     for i in range(len(known)):
-        truth = _pick(class_prior[i], rng.random()) if known[i] < 0 else known[i]
-        decoy, hard = _pick(decoy_prior, rng.random()), int(rng.random() < hard_share)
+        truth = choose(class_prior[i], size, rng.random()) if known[i] < 0 else known[i]
+        decoy, hard = choose(decoy_prior, size, rng.random()), int(rng.random() < hard_share)
         for n in range(starts[i], starts[i + 1]):
             if rng.random() < knows[hard, annotator[n]]:
                 label[n] = truth
+            elif rng.random() < pull:
+                label[n] = decoy
             else:
-                label[n] = (
-                    decoy if rng.random() < pull else _pick(habit[annotator[n]], rng.random())
-                )
+                label[n] = choose(habit[annotator[n]], size, rng.random())
     return label
-
-
-@inlined
-def _pick(chances: np.ndarray, uniform: float) -> int:
-    at = 0
-    for k in range(len(chances) - 1):
-        uniform -= chances[k]
-        at += uniform >= 0
-    return at

@@ -19,11 +19,10 @@ from numpy.random import Generator
 from bayescrowd.kernels import in_place, internal
 from bayescrowd.kernels.binomial import binomial
 from bayescrowd.models.decoys.model import HARD_STEPS
+from bayescrowd.models.decoys.sources import NO_SOURCE, SAME
 
 SKILL, COPYING, HABIT = 0, 2, 4
 TRUTH, DECOY, BOTH, HARD = 1, 2, 3, 4
-# A label's echo: how it compares with its source's label.
-NO_SOURCE, DIFFERS, SAME = range(3)
 # Routes and parameters hold each other back, so a busy annotator alternates between them.
 LABELS_PER_REPEAT, MOST_REPEATS = 40, 4
 # Gibbs frees the skill from the routes, and only the habit is left to need repeats.

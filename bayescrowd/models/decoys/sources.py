@@ -7,6 +7,8 @@ from bayescrowd.kernels import in_place
 from bayescrowd.kinds.categories.belief import leaders
 
 LEAST_TOGETHER, LEAST_SHARE = 10, 0.85
+# A label's echo: how it compares with its source's label.
+NO_SOURCE, DIFFERS, SAME = range(3)
 
 
 def find_sources(problem: Problem) -> np.ndarray:
@@ -57,6 +59,12 @@ def source_rows(problem: Problem, source: np.ndarray) -> np.ndarray:
         at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
         rows[copies] = np.where((pairs[at] == wanted) & (count[at] == 1), first[at], -1)
     return rows
+
+
+def echoes(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """Each label's echo, from its `source_rows`."""
+    compared = np.where(problem.label[rows] == problem.label, SAME, DIFFERS)
+    return np.where(rows < 0, NO_SOURCE, compared)
 
 
 @in_place

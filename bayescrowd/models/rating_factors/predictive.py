@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from bayescrowd.core.draws import Unit
 from bayescrowd.core.predictive import OfDraw, Point, Predictive, Weigher
@@ -47,8 +46,7 @@ class FactorPredictive(Predictive):
         self._line = Line._fields[:3] if fitted.is_known.any() else ()
         self._rating = self._units.to_standard(problem.label)
         self._batch, self._count = batches(problem), np.diff(problem.starts)
-        cells = 1 / self._count[problem.item], problem.annotator, problem.starts
-        self._item_mean = sparse.csr_array(cells, (problem.n_items, problem.n_annotators))
+        self._item_mean = problem.item_averager()
 
     @property
     def free(self) -> dict[str, tuple[str, ...]]:

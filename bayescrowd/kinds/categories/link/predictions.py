@@ -81,7 +81,7 @@ def _all_guessed(problem: Problem, gains: np.ndarray) -> np.ndarray:
     Where an item has one label, only the scores can show whose labels are good. They are
     `1 + gains` times as likely if that label is no guess. The chance of that is Beta(2, 1).
     """
-    who, share = problem.annotator, 1 / np.diff(problem.starts)[problem.item]
+    who, share = problem.annotator, problem.parts()
     logs = [np.bincount(who, share * np.log1p(each * gains)[problem.item]) for each in SKILLS]
     skill = special.softmax(np.transpose(logs) + np.log(SKILLS), axis=1) @ SKILLS
     return np.exp(np.bincount(problem.item, np.log1p(-skill)[who], problem.n_items))

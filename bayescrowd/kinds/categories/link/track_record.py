@@ -12,8 +12,8 @@ from bayescrowd.kinds.categories.belief import ClassBelief, expected_accuracy, s
 from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
 from bayescrowd.kinds.categories.link.model import HALF_TAUGHT
 
-PSEUDO_LABELS = 4.0
-SHARED_LABELS, TEACHER_WORTH = 20.0, 0.2
+PSEUDO_LABELS, CROWD_WEIGHT = 4.0, 0.65
+SHARED_LABELS, TEACHER_WORTH = 15.0, 0.2
 """Shared errors do not average out, so the doubt about someone's labels counts as if there were
 only so many, and so many more for each known item. Both are from public sets."""
 
@@ -33,12 +33,12 @@ def with_track_record(
     """Count each annotator's labels against the truth, on top of what the model implies.
 
     The crowd model's probabilities flatter the annotators if they share errors, and the link's
-    `chances` wrong them if they do not. So the count is against the mean of the two, until known
+    `chances` wrong them if they do not. So the count is against a mixture of the two, until known
     items have taught the link. With very many classes, only the accuracies are counted.
     """
     size, who, people = problem.n_classes, problem.annotator, problem.n_annotators
     untaught = (HALF_TAUGHT / (HALF_TAUGHT + teachers)) ** 2
-    truth = chances + (crowd.probabilities - chances) * (untaught / 2)
+    truth = chances + (crowd.probabilities - chances) * (CROWD_WEIGHT * untaught)
     if (at := problem.is_known).any():
         truth[at] = problem.known[at, None] == np.arange(size)
     pseudo, confusion = PSEUDO_LABELS * (crowd.prevalence + 1e-12), modelled(crowd.confusion)
