@@ -12,6 +12,7 @@ import corpus
 import numpy as np
 import pandas as pd
 from common import publish
+from scipy import optimize, stats
 
 from bayescrowd.active.planning import PRIOR_FILE, Pilot, Prior, forecast
 from bayescrowd.core.belief import Belief
@@ -20,7 +21,8 @@ from bayescrowd.experiments.starts import labels_per_item
 from bayescrowd.recommended import RECOMMENDED
 from bayescrowd.workflow.metrics import scored_items
 
-PILOT, SIZES, DRAWS, KNOWN = 2, (2, 3, 5, 10), 3, 100
+PILOT, SIZES, DRAWS = 2, (2, 3, 5, 10), 3
+KNOWN = {"categories": 100, "ratings": 20}
 METRICS = {"categories": "accuracy", "ratings": "mae"}
 
 
@@ -35,7 +37,7 @@ def crowd(kind: str, name: str, size: int, draw: int) -> tuple[Problem, Belief]:
 
 
 @cache
-def trial(kind: str, name: str, draw: int, known: int = 0, pilot: int = PILOT) -> tuple:
+def trial(kind: str, name: str, draw: int, known: int, pilot: int) -> tuple:
     """The pilot, and the real score at each size that most of the set's items can fill."""
     data, rows = corpus.tasks(kind)[name], {}
     given = data.gold.sample(known, random_state=draw) if known else None
@@ -57,28 +59,52 @@ def names(kind: str, least: int = 3) -> list[str]:
     return [name for name, data in sets if np.median(np.diff(data.problem().starts)) >= least]
 
 
+def designs(kind: str) -> list[tuple[list[str], int, int]]:
+    """The sets, known items and labels per item of each kind of pilot."""
+    large = [n for n in names(kind) if len(corpus.tasks(kind)[n].gold) >= 2.9 * KNOWN[kind]]
+    return [(names(kind), 0, PILOT), (large, KNOWN[kind], PILOT), (names(kind, 5), 0, 5)]
+
+
 @cache
-def departures(kind: str, name: str) -> dict[str, float]:
-    """From what the pilot expects, averaged over the draws."""
-    pilots, scores = zip(*(trial(kind, name, draw) for draw in range(DRAWS)), strict=True)
+def departures(kind: str, name: str, known: int, size: int) -> pd.DataFrame:
+    """By pilot and other size: what it expects, and what the mean of the draws really gives."""
+    pilots, scores = zip(*(trial(kind, name, at, known, size) for at in range(DRAWS)), strict=True)
     mean = sum(scores) / DRAWS
     loss = 1 - mean["score"] if pilots[0].losses.is_error_rate else mean["score"]
-    expected = np.mean([each.changes(mean["labels"].to_numpy()) for each in pilots], axis=0)
-    # The gain that, slowed as in a plan, would be the real one.
-    real = loss[PILOT] * np.log(loss / loss[PILOT]).to_numpy()
-    losses = [each.losses for each in pilots]
-    level = np.mean([(loss[PILOT] - each.mean) / each.variance**0.5 for each in losses])
-    return {"level": level, "gain": real @ expected / (expected @ expected)}
+    # The fall that, slowed as in a plan, would be the real one.
+    real = (loss[size] * np.log(loss / loss[size])).where(loss < loss[size], loss - loss[size])
+    labels = mean["labels"].to_numpy()
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "level": (loss[size] - each.losses.mean) / each.losses.variance**0.5,
+                "real": real,
+                "expected": each.changes(labels),
+                "reach": each.reach(labels),
+            }
+        ).drop(size)
+        for each in pilots
+    )
 
 
 @cache
 def prior_without(kind: str, family: str | None) -> Prior:
-    found = pd.DataFrame(departures(kind, n) for n in names(kind) if corpus.family(n) != family)
-    level_sd = (found["level"] ** 2).mean() ** 0.5
-    return Prior(*np.round([level_sd, found["gain"].mean(), found["gain"].std()], 3).tolist())
+    """By maximum likelihood. The level is learned from the pilots of the first design alone."""
+    tables = [
+        pd.concat(departures(kind, n, *design) for n in sets if corpus.family(n) != family)
+        for sets, *design in designs(kind)
+    ]
+    _, real, expected, reach = pd.concat(tables).to_numpy().T
+
+    def misfit(point: np.ndarray) -> float:
+        sd = np.hypot(point[1] * expected, point[2] * reach)
+        return -stats.norm.logpdf(real, point[0] * expected, sd).sum()
+
+    gains = optimize.minimize(misfit, [1, 0.5, 0.3], bounds=[(0.05, None)] * 3).x
+    return Prior(*np.round([(tables[0]["level"] ** 2).mean() ** 0.5, *gains], 3).tolist())
 
 
-def checked(kind: str, sets: list[str], known: int = 0, pilot: int = PILOT) -> pd.DataFrame:
+def checked(kind: str, sets: list[str], known: int, pilot: int) -> pd.DataFrame:
     """By size. For ratings, errors and widths are shares of the real MAE of the pilot."""
     rows = []
     for name in sets:
@@ -110,11 +136,8 @@ def main() -> None:
     priors = {metric: prior_without(kind, None)._asdict() for kind, metric in METRICS.items()}
     PRIOR_FILE.write_text(json.dumps(priors, indent=2) + "\n", "utf-8")
     for kind in METRICS:
-        known = KNOWN if kind == "categories" else KNOWN // 5
-        large = [n for n in names(kind) if len(corpus.tasks(kind)[n].gold) >= 2.9 * known]
-        tables = checked(kind, names(kind)), checked(kind, large, known)
-        backwards = checked(kind, names(kind, 5), pilot=5)
-        publish(f"plan {kind}", pd.concat([*tables, backwards]), {"sets": ".0f"})
+        table = pd.concat(checked(kind, *design) for design in designs(kind))
+        publish(f"plan {kind}", table, {"sets": ".0f"})
 
 
 if __name__ == "__main__":

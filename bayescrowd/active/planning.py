@@ -26,6 +26,7 @@ class Prior(NamedTuple):
     level_sd: float  # of the real mean loss about the expected one, in sds of one item's loss
     gain_mean: float  # of the real gain, as a share of the gain from independent labels
     gain_sd: float
+    surprise_sd: float  # of a further change either way, as a multiple of `Pilot.reach`
 
 
 LEARNED = {name: Prior(**at) for name, at in json.loads(PRIOR_FILE.read_text("utf-8")).items()}
@@ -61,6 +62,10 @@ class Pilot(NamedTuple):
             np.interp(at, LABEL_COUNTS, losses.curve) for at in (self.counts, labels_per_item)
         )
         return then - now.mean()
+
+    def reach(self, labels_per_item: np.ndarray) -> np.ndarray:
+        """The mean loss, times the change in one over the root of the number of labels."""
+        return self.losses.mean * (labels_per_item**-0.5 - self.counts.mean() ** -0.5)
 
 
 @each_question(stacked)
@@ -110,7 +115,8 @@ def forecast(
     doubt = 1 / (prior.level_sd**-2 + pilot.teachers) + 1 / len(pilot.counts)
     level = _gamma(rng, losses.mean, np.sqrt(doubt * losses.variance))
     share = _gamma(rng, prior.gain_mean, prior.gain_sd)
-    change = share * np.where(index == now, 0, pilot.changes(index.to_numpy()))
+    surprise, sizes = rng.normal(0, prior.surprise_sd, (DRAWS, 1)), index.to_numpy()
+    change = (share * pilot.changes(sizes) + surprise * pilot.reach(sizes)) * (sizes != now)
     # A fall slows as the loss nears 0.
     fall = np.exp(change.clip(max=0) / (level + 1e-300))
     scores = losses.score(level * fall + change.clip(0))
