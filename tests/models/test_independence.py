@@ -7,7 +7,7 @@ from scipy import special
 from support import annotations
 
 import bayescrowd as bc
-from bayescrowd.kinds.categories.link.independence import dependence
+from bayescrowd.kinds.categories.link.independence import item_effect
 
 
 def with_item_effects(sd, items=1500, labels=5, seed=0):
@@ -21,7 +21,7 @@ def with_item_effects(sd, items=1500, labels=5, seed=0):
 
 
 def measured(data):
-    return dependence(data.problem(), bc.Decoys().fit(data).belief.probabilities)
+    return item_effect(data.problem(), bc.Decoys().fit(data).belief.probabilities)
 
 
 def independence(data, model=None):

@@ -14,10 +14,10 @@ from bayescrowd.kinds.categories.belief import ClassBelief, shares
 from bayescrowd.kinds.categories.link.predictors import MOST_CLASSES, Predictors
 from bayescrowd.kinds.categories.link.track_record import confusion_counts
 
-USUAL_DEPENDENCE, USUAL_SD = 1.7, 0.7
-"""About the mean and sd of `dependence` over the families of public sets that show any."""
+USUAL_EFFECT, USUAL_SD = 1.7, 0.7
+"""About the mean and sd of `item_effect` over the families of public sets that show any."""
 PRIOR_CHANCE, NEGLIGIBLE = 0.1, 0.15
-"""Of independence, and the sd of a `dependence` that still counts as none."""
+"""Of independence, and the sd of a `item_effect` that still counts as none."""
 ITEMS_PER_CLASS, EM_STEPS = 10, 3
 FEWEST_OTHERS = 2.5
 """Three labels an item fit independent annotators equally well, whether they are or not."""
@@ -42,16 +42,16 @@ def independence(problem: Problem, crowd: ClassBelief, weights: list[float]) -> 
 
 def _from_labels(problem: Problem, chances: ndarray) -> float:
     """The rise in the probability of independence, as a share of the most that it could rise."""
-    if (found := dependence(problem, chances)) is None:
+    if (found := item_effect(problem, chances)) is None:
         return 0.0
     estimate, error = max(found[0], 0), np.hypot(found[1], NEGLIGIBLE)
     spread = np.hypot(USUAL_SD, found[1])
-    squares = ((estimate - USUAL_DEPENDENCE) / spread) ** 2 - (estimate / error) ** 2
+    squares = ((estimate - USUAL_EFFECT) / spread) ** 2 - (estimate / error) ** 2
     chance = special.expit(special.logit(PRIOR_CHANCE) + squares / 2 + np.log(spread / error))
     return max(float(chance - PRIOR_CHANCE) / (1 - PRIOR_CHANCE), 0.0)
 
 
-def dependence(problem: Problem, chances: ndarray) -> tuple[float, float] | None:
+def item_effect(problem: Problem, chances: ndarray) -> tuple[float, float] | None:
     """The variance of the items' effect on the log odds of being right, times a label's others.
 
     It is a one-step estimate from 0, with its standard error; or None if the labels are too few.
