@@ -17,6 +17,10 @@ from bayescrowd.io.ids import as_integers
 # What R, pandas, SQL and Excel write for a missing value.
 GAPS = ("na", "n/a", "nan", "null", "#n/a", "<na>")
 _GAPS_AMONG_NUMBERS = (*GAPS, "none", "-", ".", "?")
+_CLASS_OR_GAP = (
+    "{} may be a class, or may mean no answer. Name what means no answer with {missing=[...]}, or "
+    "give {missing=[]} to keep it as a class."
+)
 
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"
@@ -143,11 +147,7 @@ class Notation:
         others = values[~gaps].dropna()
         are_numbers = len(others) > 0 and others.str.fullmatch(f"{_PLAIN_NUMBER}|True|False").all()
         if self.is_grid or are_numbers:
-            cells.refuse(
-                gaps if are_numbers else folded.isin(GAPS),
-                "{} may be a class, or may mean no answer. Name what means no answer with "
-                "{missing=[...]}, or give {missing=[]} to keep it as a class.",
-            )
+            cells.refuse(gaps if are_numbers else folded.isin(GAPS), _CLASS_OR_GAP)
         return values
 
     def _decimal_mark(self, values: pd.Series, cells: "_Cells", advice: str) -> str | None:
@@ -200,6 +200,13 @@ def _plainly_typed(values: pd.Series) -> pd.Series:
     if given.isin(["True", "False"]).all():
         return (given == "True").astype(object).reindex(values.index)
     return values
+
+
+def refuse_gaps(text: pd.Series) -> None:
+    """Among lists of labels, a lone "NA" would otherwise count as a no to every one of them."""
+    codes, found = text.factorize()
+    cells = _Cells(pd.Series(found, dtype="str"), codes, text.index)
+    cells.refuse(cells.values.str.casefold().isin(GAPS), _CLASS_OR_GAP)
 
 
 @dataclass(frozen=True)

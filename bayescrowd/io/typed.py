@@ -11,7 +11,7 @@ from bayescrowd.annotations.joined_ids import flat_index
 from bayescrowd.annotations.pairs import is_by_pair
 from bayescrowd.annotations.tags import listing_mark
 from bayescrowd.io.ids import Ids
-from bayescrowd.io.notation import Notation
+from bayescrowd.io.notation import Notation, refuse_gaps
 from bayescrowd.io.request import Answers
 from bayescrowd.io.shapes.json_cells import parsed
 
@@ -35,6 +35,8 @@ class Declared:
         if self.separator and listing_mark(
             question, lists := as_lists(text), self.separator, scale
         ):
+            if missing is None and classes is None:
+                refuse_gaps(text)
             is_row = (text != "") | (answers.frame["annotator"] != "")
             return Typed(lists, is_row & ~text.isin(missing or ()), None)
         notation = replace(

@@ -90,6 +90,9 @@ def test_answers_that_list_labels(name):
     data = bc.read(written(rows), separator="|", missing=["NA"], gold=gold)
     assert data.question("cat").frame["label"].tolist() == ["yes", "no", "no"]
     assert data.gold.to_dict() == {(1, "cat"): "yes", (1, "dog"): "yes"}
+    with pytest.raises(ValueError, match="'NA' in rows 5 may be a class, or may mean no answer"):
+        bc.read(written(rows), separator="|")
+    assert "NA" in bc.read(written(rows), separator="|", missing=[]).questions
 
 
 def test_columns_of_0_and_1_are_questions_unless_one_is_true_in_each_row():
