@@ -68,3 +68,14 @@ def test_known_items_that_show_a_shared_error_lower_it_and_easy_ones_do_not_rais
     )
     assert misled < 0.05 * alone
     assert easy == pytest.approx(alone)
+
+
+def test_a_rate_keeps_its_doubt_about_independence():
+    rows = []
+    for seed in range(8):
+        crowd = bc.datasets.simulate_categories(1000, 20, 9, 2, prevalence=[0.95, 0.05], seed=seed)
+        rate = bc.rate(bc.calibrate(bc.Decoys().fit(crowd.data)), draws=300).loc[1]
+        rows.append(rate - crowd.data.gold.mean())
+    errors = pd.DataFrame(rows)
+    assert errors["mean"].mean() < 0.1
+    assert ((errors["lower"] <= 0) & (errors["upper"] >= 0)).sum() >= 7

@@ -17,7 +17,7 @@ from bayescrowd.kinds.categories.link.track_record import confusion_counts
 USUAL_EFFECT, USUAL_SD = 1.7, 0.7
 """About the mean and sd of `item_effect` over the families of public sets that show any."""
 PRIOR_CHANCE, NEGLIGIBLE = 0.1, 0.15
-"""Of independence, and the sd of a `item_effect` that still counts as none."""
+"""Of independence, and the sd of an `item_effect` that still counts as none."""
 ITEMS_PER_CLASS, EM_STEPS = 10, 3
 FEWEST_OTHERS = 2.5
 """Three labels an item fit independent annotators equally well, whether they are or not."""

@@ -42,6 +42,8 @@ class ClassJointLink(JointLink):
     gap
         By class, the log odds that take the link's class shares to the crowd model's. The link's
         follow the votes, which overstate a rare class if the crowd is noisy. Either may be right.
+    independent
+        How far the link has already gone toward the crowd model, from 0 to 1.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class ClassJointLink(JointLink):
         teachers: np.ndarray,
         chances: np.ndarray,
         gap: np.ndarray,
+        independent: float,
         groups: Groups,
         coords: dict[str, Any],
         shared_error: float = SHARED_ERROR,
@@ -66,7 +69,7 @@ class ClassJointLink(JointLink):
         scales["shared_error"] = np.full(size, shared_error)
         extra = {"shared_error": sparse.kron(np.ones((problem.n_items, 1)), each_class, "csr")}
         extra["toward_crowd"] = extra["shared_error"] @ sparse.csr_array(gap[:, None])
-        scales["toward_crowd"] = np.array(TOWARD_CROWD_SCALE)
+        scales["toward_crowd"] = np.array(_toward_crowd_scale(independent))
         offset = whole.rows.offset + TOWARD_CROWD * gap
         whole = whole._replace(rows=whole.rows._replace(offset=offset))
         self._pooled = len(groups.names) > 1
@@ -168,6 +171,12 @@ class ClassJointLink(JointLink):
         tilt = (shares / usual).T[:, codes[blank]]
         truth[blank] = draw_classes(self._chances[blank].T[..., None] * tilt, rng)
         return truth
+
+
+def _toward_crowd_scale(independent: float) -> float:
+    """In units of the gap that is left, the sd of a mixture of the prior and the crowd model."""
+    variance = TOWARD_CROWD_SCALE**2 + independent * (1 - TOWARD_CROWD) ** 2
+    return (variance / max(1 - independent, 0.01)) ** 0.5
 
 
 def _refuse_many(groups: int, classes: int) -> None:

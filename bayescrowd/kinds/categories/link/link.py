@@ -370,7 +370,9 @@ class ClassLink(Link[ClassBelief]):
         gap = matching_shift(
             self._before[self._labelled], self._labelled @ self.crowd.probabilities
         )
-        joint = ClassJointLink(problem, whole, teachers, chances, gap, groups, coords, shared_error)
+        joint = ClassJointLink(
+            problem, whole, teachers, chances, gap, self.independent, groups, coords, shared_error
+        )
         joint.picked = picked
         return joint
 
