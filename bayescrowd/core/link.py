@@ -45,10 +45,6 @@ class Link[B: Belief](ABC):
     def sample(self, rng: np.random.Generator) -> Draws:
         """`CHAINS` chains of `DRAWS` draws from the graph's posterior, without compiling it."""
 
-    def renewed(self, problem: Problem, crowd: B) -> "Link[B]":
-        """The link after a few more labels. It may keep what is slow to measure and to change."""
-        return problem.kind.link(problem, crowd)
-
     def enough_draws(self) -> Draws:
         """What `belief` needs of the draws at seed 0."""
         return self.sample(np.random.default_rng(0))

@@ -132,7 +132,7 @@ class LinkedOnlineFit(OnlineFit):
         super()._sweep()
         problem, crowd = self._with_known(), self.solver.belief
         if not self._is_taught:
-            self._link = self._link.renewed(problem, crowd)
+            self._link = problem.kind.link(problem, crowd)
             self._draws = self._link.enough_draws()
         self._belief = self._link.predict(self._draws, problem, crowd)
 

@@ -99,9 +99,6 @@ class ClassLink(Link[ClassBelief]):
         self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
         self._used = at[:0] if self._seem_easy else self._teachers
 
-    def renewed(self, problem: Problem, crowd: ClassBelief) -> "ClassLink":
-        return ClassLink(problem, crowd, self._prior, independent=self.independent)
-
     def _may_teach(self, truth: np.ndarray) -> bool:
         votes, chances = self.problem.votes()[self._known], self._before[self._known]
         if not known.can_teach(truth, votes, chances) or self._is_mostly_one_class(truth):
