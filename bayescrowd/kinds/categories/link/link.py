@@ -50,6 +50,7 @@ UNSEEN_EASE_PENALTY = 2.5
 """A good crowd also gets few corrections, so doubt a choice that left no trace in the labels."""
 SHARPENING = 10.0
 """Log odds times this give nearly the consensus labels, however sure the link is."""
+MOST_WIDENING = 3.0
 
 
 class ClassLink(Link[ClassBelief]):
@@ -367,11 +368,26 @@ class ClassLink(Link[ClassBelief]):
         gap = matching_shift(
             self._before[self._labelled], self._labelled @ self.crowd.probabilities
         )
+        shared_error *= self._widening
         joint = ClassJointLink(
             problem, whole, teachers, chances, gap, self.independent, groups, coords, shared_error
         )
         joint.picked = picked
         return joint
+
+    @property
+    def _widening(self) -> float:
+        """Of the shared error, since a shift of the log odds moves surer probabilities less.
+
+        A crowd that all misreads an item looks independent too, so its rates are no more certain.
+        """
+        if not self.independent:
+            return 1.0
+        wary = ClassLink(self.problem, self.crowd, self._prior, independent=0.0)
+        before, after = (
+            np.sum(at * (1 - at)) + 1e-9 for at in (wary.predictors.before, self.predictors.before)
+        )
+        return float(np.clip(before / after, 1, MOST_WIDENING))
 
     def findings(self) -> Iterator[Finding]:
         if not len(at := self._known):
