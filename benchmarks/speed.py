@@ -164,20 +164,21 @@ def samplers() -> None:
 
     from bayescrowd.inference import nuts
 
-    sample, spent = nuts.nutpie.sample, []
+    compile_model, compiling = nuts.nutpie.compile_pymc_model, []
 
     def clocked(*arguments: object, **options: object) -> object:
-        tree, seconds = timed(partial(sample, *arguments, **options))
-        spent.append(seconds)
-        return tree
+        compiled, seconds = timed(partial(compile_model, *arguments, **options))
+        compiling.append(seconds)
+        return compiled
 
-    nuts.nutpie.sample = clocked
+    nuts.nutpie.compile_pymc_model = clocked
     rows = {}
     for name in ("ws-cf", "mg"):
         run = partial(bc.IBCC().sample, load(name), progress=False)
         run(draws=10, tune=1)
         row = []
-        for fit, seconds in (timed(run), (run(sampler="nuts"), spent[-1])):
+        by_nuts, whole = timed(partial(run, sampler="nuts"))
+        for fit, seconds in (timed(run), (by_nuts, whole - compiling[-1])):
             ess = az.ess(fit.idata, var_names=["prevalence", "confusion"])
             least = min(float(each.min()) for each in ess.values())
             row += [least, seconds, least / seconds]
