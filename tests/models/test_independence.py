@@ -79,3 +79,14 @@ def test_a_rate_keeps_its_doubt_about_independence():
     errors = pd.DataFrame(rows)
     assert errors["mean"].mean() < 0.1
     assert ((errors["lower"] <= 0) & (errors["upper"] >= 0)).sum() >= 7
+
+
+def test_labels_that_were_bought_where_the_crowd_disagreed_prove_nothing():
+    data = with_item_effects(0, items=4000, labels=7)
+    frame = data.frame.sample(frac=1, random_state=0)
+    is_early = frame.groupby("item").cumcount() < 3
+    is_split = frame[is_early].groupby("item")["label"].nunique() > 1
+    bought = bc.Annotations(frame[is_early | frame["item"].map(is_split)])
+    links = [bc.calibrate(bc.Decoys().fit(each)).link_model for each in (data, bought)]
+    assert links[0].independent > 0.5
+    assert links[1].independent == 0

@@ -21,6 +21,8 @@ PRIOR_CHANCE, NEGLIGIBLE = 0.1, 0.15
 ITEMS_PER_CLASS, EM_STEPS = 10, 3
 FEWEST_OTHERS = 2.5
 """Three labels an item fit independent annotators equally well, whether they are or not."""
+CLEARLY_ADAPTIVE = 3.0
+"""In standard errors."""
 
 
 def independence(problem: Problem, crowd: ClassBelief, weights: list[float]) -> float:
@@ -31,6 +33,7 @@ def independence(problem: Problem, crowd: ClassBelief, weights: list[float]) -> 
     if not crowd.models_annotators or problem.n_classes > MOST_CLASSES:
         return 0.0
     weight = _from_labels(problem, crowd.probabilities)
+    weight = weight and weight * _fixed_design(problem)
     if not (weight and (at := problem.is_known & (np.diff(problem.starts) > 0)).any()):
         return weight
     plain, wary = (
@@ -49,6 +52,20 @@ def _from_labels(problem: Problem, chances: ndarray) -> float:
     squares = ((estimate - USUAL_EFFECT) / spread) ** 2 - (estimate / error) ** 2
     chance = special.expit(special.logit(PRIOR_CHANCE) + squares / 2 + np.log(spread / error))
     return max(float(chance - PRIOR_CHANCE) / (1 - PRIOR_CHANCE), 0.0)
+
+
+def _fixed_design(problem: Problem) -> float:
+    """From 1 down to 0, as items with more labels clearly agree less.
+
+    Labels that were bought where the crowd disagreed lack the long runs of agreement that reveal an
+    item effect, so any crowd would pass the test.
+    """
+    count = np.diff(problem.starts)
+    votes, count = problem.votes()[count > 1], count[count > 1]
+    agreement = np.vecdot(votes, votes - 1) / (count * (count - 1))
+    products = (count - count.mean()) * (agreement - agreement.mean())
+    z = products.sum() / np.sqrt(products @ products + 1e-12)
+    return float(np.clip(CLEARLY_ADAPTIVE + z, 0, 1))
 
 
 def item_effect(problem: Problem, chances: ndarray) -> tuple[float, float] | None:
