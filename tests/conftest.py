@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_makereport():
     """CI has every data set and extra, so there a skip means that something is broken."""
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"A test may not skip in CI: {report.longrepr}"
     return report
