@@ -211,5 +211,6 @@ def test_a_replay_sees_a_covariate_only_once_its_label_is_bought(fit):
     assert run.fit.belief.distance(fit.model.fit(run.fit.data).belief) < 0.06
 
 
+@pytest.mark.slow
 def test_check_model_takes_side_data_and_needs_no_gold(fit):
     assert bc.testing.check_model(fit.model, simulated(fit.data.kind, 60, gold=None)) is None

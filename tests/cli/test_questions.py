@@ -16,6 +16,7 @@ def several(data):
     return several
 
 
+@pytest.mark.slow
 def test_every_command_takes_several_questions(run, several):
     options = "several.csv --question aspect --map"
     run(f"aggregate {options} --known known.csv -o out.csv --save fit.nc --report page.html")

@@ -35,6 +35,7 @@ print(len(list(Path("runs").iterdir())))
 """
 
 
+@pytest.mark.slow
 def test_a_plain_script_and_then_a_notebook_share_their_runs(tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     (tmp_path / "script.py").write_text(SCRIPT.replace("RUNS", "3"))
@@ -47,6 +48,7 @@ def test_a_plain_script_and_then_a_notebook_share_their_runs(tmp_path):
     assert [out["text"] for out in cell.outputs if out.get("name") == "stdout"] == ["5\n"]
 
 
+@pytest.mark.slow
 def test_a_cluster_survives_a_killed_worker(tmp_path):
     distributed = pytest.importorskip("distributed")
     driver, log, killed = os.getpid(), tmp_path / "log", tmp_path / "killed"

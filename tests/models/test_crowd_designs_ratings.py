@@ -73,6 +73,7 @@ def share_of_the_mean(fit):
         lognormal,
     ],
 )
+@pytest.mark.slow
 def test_aggregate_converges_and_is_about_as_good_as_the_mean_or_better(design):
     fit = bc.aggregate(design(np.random.default_rng(5)))
     assert not fit.warnings

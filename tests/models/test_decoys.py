@@ -114,6 +114,7 @@ def test_em_climbs_the_graph_s_density_to_its_mode(batches):
 
 
 @over_designs
+@pytest.mark.slow
 def test_gibbs_draws_satisfy_the_graph_s_score_identities(batches):
     """Under the graph's posterior and no other, E[g] = 0 and E[(value - mean) g] = -1."""
     model = replace(MODEL, batches=batches)

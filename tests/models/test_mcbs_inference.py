@@ -57,6 +57,7 @@ def test_the_graphs_gradient_vanishes_at_the_published_mode():
     ],
     ids=["heavy tails", "known items", "features", "paper"],
 )
+@pytest.mark.slow
 def test_gibbs_draws_satisfy_the_graphs_score_identities(model, known):
     """Under the graph's posterior and no other, E[g] = 0 and E[(value - mean) g] = -1."""
     small = simulate_ratings(10, 4, 3, crowd={"biased": 2, "adversary": 1, "spammer": 1}).data

@@ -31,6 +31,7 @@ def grouped():
     return bc.HierarchicalDawidSkene(groups="role").fit(data), skill, group
 
 
+@pytest.mark.slow
 def test_pooling_scales_and_the_effects_of_groups_are_recovered(grouped):
     fit, skill, group = grouped
     found = fit.posterior.squeeze(["chain", "draw"])
@@ -68,6 +69,7 @@ def test_raykar_recovers_the_weights_and_classifies_items_with_no_label():
     assert (fit.probabilities[1] - expit(log_odds))[700:].abs().mean() < 0.05
 
 
+@pytest.mark.slow
 def test_drift_and_the_effect_of_seconds_are_recovered():
     rng = np.random.default_rng(0)
     frame, truth = design(rng, 800, 20, 6), rng.integers(3, size=800)

@@ -89,6 +89,7 @@ def assert_arviz_works(fit):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_arviz_works_on_the_extended_trace(name):
     model = MODELS[name]
     data = labels(model.kind)
