@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from bayescrowd.core.belief import Belief
-from bayescrowd.core.link import Link
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
 
@@ -106,9 +105,6 @@ class LinkedOnlineFit(OnlineFit):
     What known items teach is learned again at each fresh start, since that costs many sweeps.
     """
 
-    _link: Link
-    _belief: Belief
-
     def __init__(
         self,
         solvers: Callable[[Problem], Solver],
@@ -130,18 +126,17 @@ class LinkedOnlineFit(OnlineFit):
 
     def _sweep(self) -> None:
         super()._sweep()
-        problem, crowd = self._with_known(), self.solver.belief
-        if not self._is_taught:
-            self._link = problem.kind.link(problem, crowd)
-            self._draws = self._link.enough_draws()
-        self._belief = self._link.predict(self._draws, problem, crowd)
+        self._apply_link(afresh=not self._is_taught)
 
     def restart(self, limit: int | None = None) -> None:
         super().restart(limit)
-        problem, crowd = self._with_known(), self.solver.belief
-        self._link = problem.kind.link(problem, crowd)
-        self._draws = self._link.enough_draws()
-        self._belief = self._link.predict(self._draws, problem, crowd)
+        self._apply_link(afresh=True)
 
-    def _with_known(self) -> Problem:
-        return replace(self.problem, known=self._known) if self._is_taught else self.problem
+    def _apply_link(self, afresh: bool) -> None:
+        problem, crowd = self.problem, self.solver.belief
+        if self._is_taught:
+            problem = replace(problem, known=self._known)
+        if afresh:
+            self._link = problem.kind.link(problem, crowd)
+            self._draws = self._link.enough_draws()
+        self._belief: Belief = self._link.predict(self._draws, problem, crowd)
