@@ -249,7 +249,9 @@ def test_a_few_items_keep_their_votes_and_some_doubt(items):
 )
 def test_each_kind_of_crowd_model_has_its_own_weights(model, kind):
     link = link_of(model.fit(DATA))
-    assert link.regression.weights / (1 - link.independent) == pytest.approx(LEARNED.weights[kind])
+    assert list(link.regression.weights) == [
+        (1 - link.independent) * each for each in LEARNED.weights[kind]
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

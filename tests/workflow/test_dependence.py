@@ -117,6 +117,7 @@ def test_with_known_items_accuracy_allows_for_the_errors_that_all_share():
     sd = np.sqrt(accuracy * (1 - accuracy) / 150)  # of a count on the known items alone
     assert (abs(report["accuracy"] - accuracy) < 2 * sd).all()
     assert (report["upper"] - report["lower"]).between(1.8 * sd, 3.29 * sd).all()
+    assert (abs(fit.annotators["accuracy"] - accuracy) < 2 * sd).all()
     assert (abs(fit.crowd.annotators["accuracy"] - accuracy) > 2 * sd).all()
     drawn = bc.plots.forest(fit).axes[0].lines[0].get_xdata()
     np.testing.assert_allclose(np.sort(drawn), np.sort(report["accuracy"]))
