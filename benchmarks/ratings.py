@@ -106,6 +106,14 @@ def with_wild_answers(data: bc.Annotations, seed: int) -> bc.Annotations:
     return bc.Annotations(frame, gold=data.gold, scale=data.scale)
 
 
+def with_low_truths_and_spammers(data: bc.Annotations, seed: int) -> bc.Annotations:
+    """The same ratings on a scale twice as long, from which 30% of annotators pick evenly."""
+    frame, scale = data.frame.copy(), (0, 2 * data.scale[1])
+    spam = frame["annotator"].isin(data.annotators[: round(0.3 * len(data.annotators))])
+    frame.loc[spam, "label"] = np.random.default_rng(seed).uniform(*scale, spam.sum())
+    return bc.Annotations(frame, gold=data.gold, scale=scale)
+
+
 def shares_of_the_mean(data: bc.Annotations) -> dict[str, float]:
     plain, crowd = bc.evaluate(bc.Mean().fit(data))["mae"], bc.RatingFactors().fit(data)
     fits = {name: model.fit(data) for name, model in POINT_FITS.items()}
@@ -119,7 +127,11 @@ def simulated(crowds: int) -> pd.DataFrame:
         name: [bc.datasets.simulate_ratings(crowd=crowd, seed=seed).data for seed in range(crowds)]
         for name, crowd in CROWDS.items()
     }
-    made["8% wild answers"] = list(map(with_wild_answers, made["alike"], range(crowds)))
+    changes = {
+        "8% wild answers": with_wild_answers,
+        "30% spammers, low truths": with_low_truths_and_spammers,
+    }
+    made |= {name: list(map(each, made["alike"], range(crowds))) for name, each in changes.items()}
     return pd.DataFrame(
         {name: pd.DataFrame(map(shares_of_the_mean, sets)).mean() for name, sets in made.items()}
     ).T

@@ -146,3 +146,37 @@ def test_easy_known_items_teach_nothing_but_one_exact_hit_is_no_sign_of_them():
     plain = bc.calibrate(crowd).consensus.drop(easy.index)
     np.testing.assert_allclose(taught.consensus.drop(easy.index), plain, atol=0.05)
     assert not bc.calibrate(crowd, means[:1]).warnings
+
+
+def with_spammers(answers, seed):
+    """The truths are near 50 on a scale up to 200, and 6 of the 20 annotators ignore them."""
+    data = bc.datasets.simulate_ratings(crowd={"ordinary": 1}, seed=seed).data
+    frame = data.frame.copy()
+    spam = frame["annotator"].isin(data.annotators[:6])
+    frame.loc[spam, "label"] = answers(np.random.default_rng(seed), spam.sum())
+    return bc.Annotations(frame, gold=data.gold, scale=(0, 200))
+
+
+SPAM = {
+    "even": lambda rng, count: rng.uniform(0, 200, count),
+    "whole": lambda rng, count: rng.integers(0, 201, count),
+    "middle": lambda rng, count: rng.normal(100, 3, count),
+    "top": lambda rng, count: np.full(count, 200),
+}
+
+
+@pytest.mark.parametrize("style", SPAM)
+@pytest.mark.parametrize("model", [bc.RatingFactors(), bc.MCBS()])
+def test_spammers_do_not_pull_the_level(model, style):
+    for seed in range(3):
+        data = with_spammers(SPAM[style], seed)
+        assert data.frame["label"].mean() - data.gold.mean() > 12
+        level = bc.calibrate(model.fit(data)).consensus["mean"].mean()
+        assert level == pytest.approx(data.gold.mean(), abs=3)
+
+
+@pytest.mark.parametrize("style", SPAM)
+def test_the_report_names_those_spammers_and_no_others(style):
+    data = with_spammers(SPAM[style], 0)
+    report = bc.annotator_report(bc.RatingFactors().fit(data)).loc[data.annotators]
+    assert list(report["spammer"] > 0.5) == [True] * 6 + [False] * 14

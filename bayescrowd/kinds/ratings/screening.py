@@ -19,7 +19,20 @@ def screen(problem: Problem, belief: RatingBelief, rows: np.ndarray) -> np.ndarr
     centre, spread = problem.label.mean(), problem.label.std()
     expected = (_ratings_by_peers(problem, belief, Peers(problem)) - centre) / spread
     rating = (problem.label - centre) / spread
-    return _weigh(problem.n_annotators, problem.annotator[rows], rating[rows], expected[rows])
+    people, annotator = problem.n_annotators, problem.annotator[rows]
+    evidence = _regressions(people, annotator, rating[rows], expected[rows])
+    if problem.kind.scale is not None:
+        # Half of all spammers are taken to pick evenly from the scale.
+        at_random = np.bincount(annotator, _log_even_pick(problem, spread)[rows], people)
+        evidence[:, 1] = np.logaddexp(evidence[:, 1], at_random) - np.log(2)
+    return softmax(np.log(SCREENING_PRIOR) + evidence, axis=1)
+
+
+def _log_even_pick(problem: Problem, spread: float) -> np.ndarray:
+    """As a Normal, like its rivals. A flat density would beat them on any noisy annotator."""
+    (low, high), label = problem.kind.scale, problem.label
+    sd = (high - low + (label == label.round()).all()) / np.sqrt(12)
+    return -(((label - (low + high) / 2) / sd) ** 2) / 2 - np.log(sd / spread)
 
 
 def _ratings_by_peers(problem: Problem, belief: RatingBelief, peers: Peers) -> np.ndarray:
@@ -39,10 +52,10 @@ def _ratings_by_peers(problem: Problem, belief: RatingBelief, peers: Peers) -> n
     return np.median(at_centre) + np.median(slope) * offset
 
 
-def _weigh(
+def _regressions(
     people: int, annotator: np.ndarray, rating: np.ndarray, expected: np.ndarray
 ) -> np.ndarray:
-    """The evidence of three Normal regressions of rating on expected, over a grid of noise."""
+    """The log evidence of three Normal regressions of rating on expected, over a grid of noise."""
 
     def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(annotator, values, people)[:, None]
@@ -59,4 +72,4 @@ def _weigh(
         misfit = total(error**2) / NOISES**2 - explained + np.log(volume)
         prior = log_softmax(-((np.log(NOISES / noise) / noise_sd) ** 2) / 2)
         evidence.append(logsumexp(prior - misfit / 2 - count * np.log(NOISES), axis=1))
-    return softmax(np.log(SCREENING_PRIOR) + np.column_stack(evidence), axis=1)
+    return np.column_stack(evidence)

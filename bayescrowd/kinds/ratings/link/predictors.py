@@ -1,14 +1,20 @@
 """What the link reads from the ratings and a model's belief, before any known item."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.kinds.ratings.link.model import Rows
+from bayescrowd.kinds.ratings.screening import screen
 from bayescrowd.kinds.ratings.units import Units, within_variance
 
 USUAL_DISAGREEMENT = 0.5
 """A real crowd's variance within items, as a share of all: assumed until some item has two."""
+HARMLESS_PULL = 0.25
+"""In units of shared error. On real tasks, suspected spammers who move the level less than this
+move it toward the truth more often than not, so only a larger pull is undone."""
 
 
 class Predictors:
@@ -35,16 +41,20 @@ class Predictors:
         rated = np.diff(problem.starts) > 0
         rated |= ~rated.any()
         own, ratings, tiny = crowd.mean[rated], self._ratings(problem, crowd, 5), 1e-3 * spread
-        plain = _by_item(problem, ratings)[rated]
+        attentive = _attentive(problem, crowd)
+        plain = _by_item(problem, ratings, attentive)[rated]
 
         self._origin = own.mean()
-        level = _by_item(problem, self._ratings(problem, crowd, 20))[rated].mean()
-        self._level = level if len(ratings) else self._origin
         self.gain = max(plain.std() / (own.std() + tiny), 1)
         self.between = max(self.gain * own.std(), 0.1 * spread)
         within = within_variance(problem.item, ratings, USUAL_DISAGREEMENT * spread**2)
         within = max(within**0.5, tiny)
         self.unit = float(np.sqrt(within * self.between))
+        ratings = self._ratings(problem, crowd, 20)
+        level = _by_item(problem, ratings, attentive)[rated].mean()
+        pull = _by_item(problem, ratings)[rated].mean() - level
+        level += pull / (1 + (pull / self.unit / HARMLESS_PULL) ** 4)
+        self._level = level if len(ratings) else self._origin
         details = self._details(problem, crowd)[rated]
         self._usual = details.mean(axis=0)
         self._detail_sd = details.std(axis=0) + np.array([0.1, 0.1 * within])
@@ -82,6 +92,16 @@ class Predictors:
         return mean + gap.clip(-sds * units.spread, sds * units.spread)
 
 
-def _by_item(problem: Problem, values: np.ndarray) -> np.ndarray:
-    sums = np.bincount(problem.item, values, problem.n_items)
-    return sums / np.maximum(np.diff(problem.starts), 1)
+def _attentive(problem: Problem, crowd: RatingBelief) -> np.ndarray | None:
+    """For each rating, the probability that its annotator is no spammer. It is never quite 0."""
+    if not (len(problem.label) and np.ptp(problem.label)):
+        return None
+    unknown = replace(problem, known=np.nan * problem.known)
+    spammer = screen(unknown, crowd, np.arange(len(problem.label)))[:, 1]
+    return np.maximum(1 - spammer, 1e-6)[problem.annotator]
+
+
+def _by_item(problem: Problem, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Weighted means, and 0 for an item with no rating."""
+    sums = np.bincount(problem.item, values * (1 if weights is None else weights), problem.n_items)
+    return sums / np.maximum(np.bincount(problem.item, weights, problem.n_items), 1e-300)
