@@ -19,7 +19,7 @@ from bayescrowd.models.rating_factors.state import SIZE, Data, State
 OVERRELAXATION = 0.9
 
 
-@internal
+@inlined
 def gamma(shape: float, rate: float, draw: bool, rng: np.random.Generator) -> float:
     return (rng.standard_gamma(shape) if draw else shape) / rate
 
@@ -47,7 +47,7 @@ def solve(matrix: np.ndarray, vector: np.ndarray, first: int) -> float:
     return determinant
 
 
-@internal
+@inlined
 def _draw_normal(
     covariance: np.ndarray, mean: np.ndarray, first: int, rng: np.random.Generator
 ) -> None:
@@ -83,7 +83,7 @@ def _observe(
 @inlined
 def passes(data: Data) -> int:
     """Passes over the batches are cheap beside the rest of a sweep, unless the data is large."""
-    return min(1 + 40_000 // (1 + len(data.cell_item)), 8)
+    return 8 if len(data.cell_item) < 5_000 else 1 + 40_000 // (1 + len(data.cell_item))
 
 
 @in_place
@@ -145,7 +145,7 @@ def update_items(
                 squares -= 2 * pull[a] * moments[0, a]
                 for b in range(1, SIZE):
                     squares += matrix[a, b] * moments[a, b]
-        solve(matrix, vector, 1)
+        solve(matrix, vector, np.intp(1))
         if np.isnan(known):
             for k in range(1, SIZE):
                 squares -= pull[k] * vector[k]
@@ -184,17 +184,18 @@ def update_annotators(
         for a in range(SIZE):
             vector[a] = state.precision[j] * sums[j, SIZE, a]
             for b in range(SIZE):
-                matrix[a, b] = state.precision[j] * sums[j, max(a, b), min(a, b)]
+                matrix[a, b] = state.precision[j] * (sums[j, a, b] if a > b else sums[j, b, a])
             matrix[a, a] += data.prior_precision[a]
-        entropy = -np.log(solve(matrix, vector, 0)) / 2
+        entropy = -np.log(solve(matrix, vector, np.intp(0))) / 2
         for a in range(SIZE):
             pull[a] = of_slope * matrix[1, a]  # how the mean follows the role's typical slope
+        best, total, typical, typical_square = -np.inf, 0.0, 0.0, 0.0
         for k in range(3):
             fit = SLOPES[k] * vector[1] + SLOPES[k] ** 2 * (pull[1] - 1) / 2
             role[k] = data.log_roles[j, k] + of_slope * fit
             if draw:  # With Gumbel noise, the largest is a draw.
                 role[k] -= np.log(rng.standard_exponential())
-        best, total, typical, typical_square = max(role[0], role[1], role[2]), 0.0, 0.0, 0.0
+            best = role[k] if role[k] > best else best
         for k in range(3):
             role[k] = (role[k] == best) if draw else np.exp(role[k] - best)
             total += role[k]
@@ -217,7 +218,7 @@ def update_annotators(
             for b in range(SIZE):
                 square = matrix[a, b] + vector[a] * vector[b] + doubt * pull[a] * pull[b]
                 state.response_square[j, a, b] = square
-                error += square * sums[j, max(a, b), min(a, b)]
+                error += square * (sums[j, a, b] if a > b else sums[j, b, a])
         shape = data.precision_shape[j] + data.workload[j] / 2
         state.precision[j] = gamma(shape, data.precision_rate[j] + error / 2, draw, rng)
 

@@ -19,7 +19,7 @@ from bayescrowd.models.rating_factors.conditionals import (
 )
 from bayescrowd.models.rating_factors.linear_maps import move_jointly
 from bayescrowd.models.rating_factors.model import RatingFactors
-from bayescrowd.models.rating_factors.noncentred import move_percepts
+from bayescrowd.models.rating_factors.noncentred import evidence, move_percepts
 from bayescrowd.models.rating_factors.predictive import predictive
 from bayescrowd.models.rating_factors.roles import redraw_roles
 from bayescrowd.models.rating_factors.solver import FactorSolver
@@ -33,7 +33,7 @@ class FactorChain(Chain):
 
     def __init__(self, fit: FactorSolver, rng: np.random.Generator) -> None:
         self._fit, self._rng = fit, rng
-        self._line_step = None if np.isnan(fit.data.known).all() else steps_of(fit.line)
+        self._line_step = steps_of(fit.line) if len(fit.data.known_items) else None
         self._state: State = deepcopy(fit.state)
         self._state.exposure[:, 1] = self._state.expected[:, 1] = 0.0
         self._draw_items_and_annotators()  # The other steps take a draw, and not moments.
@@ -44,7 +44,7 @@ class FactorChain(Chain):
             if len(data.rating):
                 move_jointly(state, data, True, rng)
             if len(data.isolated):
-                redraw_roles(state, data, rng)
+                redraw_roles(state, data, evidence(state, data)[2], rng)
             update_exposures(state, data, True, rng)
             move_percepts(state, data, self._line_step, rng)
             self._draw_items_and_annotators()

@@ -7,14 +7,17 @@ import numpy as np
 
 from bayescrowd.kernels import compiled, internal
 from bayescrowd.models.rating_factors.model import SLOPES
-from bayescrowd.models.rating_factors.noncentred import evidence, shift_entry
+from bayescrowd.models.rating_factors.noncentred import shift_entry
 from bayescrowd.models.rating_factors.state import Data, State
 
 
 @compiled
-def redraw_roles(state: State, data: Data, rng: np.random.Generator) -> None:
-    """Propose a role and a slope, with the bias, the exposure and the percepts integrated out."""
-    cells, bias_variance = evidence(state, data)[2], 1 / data.prior_precision[0]
+def redraw_roles(state: State, data: Data, cells: np.ndarray, rng: np.random.Generator) -> None:
+    """Propose a role and a slope, with the bias, the exposure and the percepts integrated out.
+
+    `cells` are those of `evidence`.
+    """
+    bias_variance = 1 / data.prior_precision[0]
     for j in data.isolated:
         response, batch = state.response[j], data.batch[j]
         places = slice(data.cell_starts[batch], data.cell_starts[batch + 1])

@@ -35,6 +35,7 @@ class Data(NamedTuple):
     workload: np.ndarray  # annotator
     isolated: np.ndarray  # the annotators whose items have no other's rating and no known truth
     known: np.ndarray  # item: its truth in standard units, or NaN
+    known_items: np.ndarray
     centre: float  # the prior mean of an exposure, which is minus the pivot
     prior_precision: np.ndarray  # SIZE: of an annotator's vector
     log_roles: np.ndarray  # annotator x 3
@@ -69,6 +70,7 @@ class Data(NamedTuple):
             workload=problem.workloads,
             isolated=np.flatnonzero(is_alone),
             known=units.to_standard(problem.known),
+            known_items=np.flatnonzero(problem.is_known),
             centre=-float(units.pivot),
             prior_precision=np.array([bias_sd, slope_sd, *[loading_sd] * FACTORS]) ** -2,
             log_roles=np.log(roles),
