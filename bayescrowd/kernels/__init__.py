@@ -1,6 +1,15 @@
 """Numba loops over plain arrays. They check no index: `Problem` has done that."""
 
+import numpy as np
 from numba import njit
+from numba.core import event
+
+from bayescrowd.kernels.collector import CollectorPause
+
+event.register("numba:compile", CollectorPause())
+
+NO_RNG = np.random.default_rng(0)
+"""For a kernel that is told not to draw. Given None, Numba would compile it a second time."""
 
 # Cached on disk, so only the first use compiles; free of the GIL, so chains run in threads.
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

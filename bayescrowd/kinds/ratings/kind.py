@@ -15,6 +15,7 @@ from bayescrowd.core.problem import Problem
 from bayescrowd.core.spellings import as_numbers
 from bayescrowd.errors import DataWarning, Message, counted, plain, some, warn
 from bayescrowd.kinds.ratings.belief import RatingBelief
+from bayescrowd.kinds.ratings.ranks import rank_correlation
 
 DISPUTED, GOLD_FOR_A_LINE = 0.001, 10
 
@@ -150,12 +151,10 @@ class Ratings(Kind):
 
     def is_mirrored(self, estimates: np.ndarray, reference: np.ndarray) -> bool:
         """By ranks, so that one wild rating cannot decide it, and by more than chance gives."""
-        from scipy.stats import spearmanr
-
         if any(np.ptp(each) <= 1e-9 * np.abs(each).max() for each in (estimates, reference)):
             return False
         least = max(0.3, 2 / np.sqrt(len(estimates)))
-        return bool(spearmanr(estimates, reference).statistic < -least)
+        return rank_correlation(estimates, reference) < -least
 
     def unanimity(self, problem: Problem, belief: RatingBelief) -> tuple[np.ndarray, np.ndarray]:
         """Ratings agree when all are well to one side of typical."""

@@ -12,6 +12,7 @@ from bayescrowd.core.belief import Variable
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.gibbs import Chain
 from bayescrowd.inference.solver import Solver
+from bayescrowd.kernels import NO_RNG
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
 from bayescrowd.kinds.categories.guessing import GuessMatrices
 from bayescrowd.modelling import skill_prior
@@ -125,7 +126,7 @@ class _State:
 
     def update_annotators(self, rng: np.random.Generator | None = None) -> None:
         given = self.design.cells, self.found.tally, self.found.seen, self.prior, self.chances
-        routes.update_annotators(*given, rng, self._counts, self.rows)
+        routes.update_annotators(*given, rng is not None, rng or NO_RNG, self._counts, self.rows)
         if not self.batches:
             seen = self.prevalence_prior + self.found.seen[0]
             self.prevalence = shares(seen) if rng is None else rng.dirichlet(seen) + 1e-300

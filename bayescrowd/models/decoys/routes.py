@@ -1,4 +1,4 @@
-"""The annotators' step, for EM and for Gibbs: with no generator, a draw becomes its expectation.
+"""The annotators' step, for EM and for Gibbs: without `draw`, a draw becomes its expectation.
 
 An annotator's parameters are one row of probability vectors, and so are their counts:
 
@@ -79,12 +79,12 @@ def responses(rows: ndarray, cells: ndarray, chances: Chances, table: ndarray) -
 
 
 @internal
-def _split(count: float, part: float, others: float, rng: Generator | None) -> float:
+def _split(count: float, part: float, others: float, draw: bool, rng: Generator) -> float:
     """How many of `count` fall in `part`, and not in `others`."""
     if count == 0:
         return 0.0
     chance = part / (part + others + 1e-300)
-    return count * chance if rng is None else float(binomial(rng, int(count), chance))
+    return float(binomial(rng, int(count), chance)) if draw else count * chance
 
 
 @internal
@@ -95,7 +95,8 @@ def _count_routes(
     stop: int,
     rows: ndarray,
     chances: Chances,
-    rng: Generator | None,
+    draw: bool,
+    rng: Generator,
     counts: ndarray,
 ) -> None:
     """Divide one annotator's cells among the routes, to count for skill, copying and habit."""
@@ -109,26 +110,26 @@ def _count_routes(
                 left = tally[cell, HARD * hard + match]
                 by_role = know * (match & 1) + decoy * (match >> 1)
                 if echo != NO_SOURCE:
-                    copied = _split(left, copy, by_role + habit, rng) if copy else 0.0
+                    copied = _split(left, copy, by_role + habit, draw, rng) if copy else 0.0
                     left -= copied
                     counts[COPYING] += copied
                     counts[COPYING + 1] += left
-                by_habit = _split(left, habit, by_role, rng) if match else left
+                by_habit = _split(left, habit, by_role, draw, rng) if match else left
                 counts[HABIT + label] += by_habit
                 guessed += left if match < BOTH and match != TRUTH else by_habit
                 knew += (left - by_habit) * (match == TRUTH)
                 either += (left - by_habit) * (match == BOTH)
         # The odds of knowing against falling for the decoy are the same in every cell.
-        fell = _split(either, decoy, know, rng)
+        fell = _split(either, decoy, know, draw, rng)
         knew, guessed = knew + either - fell, guessed + fell
 
         # To know by skill is to pass every step. A guess passed some steps, and then failed one.
         steps = HARD_STEPS if hard else 1
         by_skill = (1 - chances.floor) * (skill**HARD_STEPS if hard else skill)
-        counts[SKILL] += steps * _split(knew, by_skill, chances.floor, rng)
+        counts[SKILL] += steps * _split(knew, by_skill, chances.floor, draw, rng)
         counts[SKILL + 1] += guessed
         for passed in range(1, steps):
-            guessed = _split(guessed, _powers(skill, steps - passed), 1.0, rng)
+            guessed = _split(guessed, _powers(skill, steps - passed), 1.0, draw, rng)
             counts[SKILL] += guessed
 
 
@@ -191,7 +192,8 @@ def update_annotators(
     seen: ndarray,
     prior: ndarray,
     chances: Chances,
-    rng: Generator | None,
+    draw: bool,
+    rng: Generator,
     counts: ndarray,
     rows: ndarray,
 ) -> None:
@@ -208,21 +210,21 @@ def update_annotators(
             for state in range(2 * HARD):
                 labels += tally[stop, state]
             stop += 1
-        if rng is not None and labels > FEWEST_TO_SLICE:
+        if draw and labels > FEWEST_TO_SLICE:
             _slice_skill(
                 tally, cells, first, stop, rows, prior, chances, SLICE_WIDTH / np.sqrt(labels), rng
             )
-        repeats = int(labels / (LABELS_PER_REPEAT if rng is None else LABELS_PER_DRAWN_REPEAT))
+        repeats = int(labels / (LABELS_PER_DRAWN_REPEAT if draw else LABELS_PER_REPEAT))
         for repeat in range(repeats + 1 if repeats < MOST_REPEATS else MOST_REPEATS):
             for at in range(width):
                 counts[at] = prior[who, at] + (seen[who, at - exposure] if at >= exposure else 0.0)
             if first < stop:
-                _count_routes(tally, cells, first, stop, rows, chances, rng, counts)
+                _count_routes(tally, cells, first, stop, rows, chances, draw, rng, counts)
             # Each part becomes a Dirichlet draw, or its mode in the unconstrained space.
             for part in range(3 if repeat else 4):
                 total = 0.0
                 for at in range(ends[part], ends[part + 1]):
-                    if rng is not None:
+                    if draw:
                         counts[at] = rng.standard_gamma(counts[at]) + 1e-200
                     total += counts[at]
                 for at in range(ends[part], ends[part + 1]):

@@ -239,7 +239,7 @@ def _weigh(
     """Weigh each given class as the truth. By hardness: the evidence; any other's likelihood."""
     given, _, prior, gain, weight = space
     others = _ungiven(vote_shares, 1.0, given, count, logs)
-    if_easy, if_hard = _sum_others(space, count, DECOY, vote_shares, others, logs)
+    if_easy, if_hard = _sum_others(space, count, np.intp(DECOY), vote_shares, others, logs)
     if_easy, if_hard = times(easy, if_easy, logs), times(hard, if_hard, logs)
     others = _ungiven(prior, mass, given, count, logs)
     easy_total, hard_total = times(if_easy, others, logs), times(if_hard, others, logs)
@@ -270,7 +270,8 @@ def _expect_states(
 ) -> None:
     """Turn each given class's weights into the probabilities of the states of its labels."""
     given, _, prior, gain, weight = space
-    _sum_others(space, count, TRUTH, prior, _ungiven(prior, mass, given, count, logs), logs)
+    others = _ungiven(prior, mass, given, count, logs)
+    _sum_others(space, count, np.intp(TRUTH), prior, others, logs)
     for slot in range(count):
         k = given[slot]
         for at in range(0, 2 * HARD, HARD):

@@ -8,6 +8,7 @@ from scipy import sparse
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
+from bayescrowd.kernels import NO_RNG
 from bayescrowd.kinds.ratings import line_kernel
 from bayescrowd.kinds.ratings.belief import RatingBelief
 from bayescrowd.kinds.ratings.conversion import truth_moments
@@ -28,7 +29,6 @@ from bayescrowd.models.rating_factors.state import SIZE, Data, State
 
 PLAIN_SWEEPS = 8
 """The factors stay at 0 for this many sweeps, so that they do not take the part of the slopes."""
-UNUSED = np.random.default_rng(0)
 
 
 class FactorSolver(Solver):
@@ -68,10 +68,10 @@ class FactorSolver(Solver):
         if len(data.rating):
             if self._sweeps == PLAIN_SWEEPS:
                 self._start_factors()
-            move_jointly(state, data, False, UNUSED)
-        conditionals.update_exposures(state, data, False, UNUSED)
-        conditionals.update_items(state, data, sums, False, UNUSED)
-        conditionals.update_annotators(state, data, sums, False, UNUSED)
+            move_jointly(state, data, False, NO_RNG)
+        conditionals.update_exposures(state, data, False, NO_RNG)
+        conditionals.update_items(state, data, sums, False, NO_RNG)
+        conditionals.update_annotators(state, data, sums, False, NO_RNG)
         if (at := problem.is_known).any():
             mean, variance = state.percept[at].T
             anchors = line_kernel.Anchors(data.known[at], mean - data.centre, variance.copy())
@@ -120,7 +120,7 @@ class FactorSolver(Solver):
         )
         sums = np.zeros((len(labels), SIZE + 1, SIZE + 1))
         for _ in range(5):  # The weights depend on where the item lies.
-            conditionals.update_items(alone, data, sums, False, UNUSED)
+            conditionals.update_items(alone, data, sums, False, NO_RNG)
         mean, variance = state.percept[item]
         belief.mean[item], belief.variance[item] = truth_moments(
             (mean + units.pivot, variance), self.line, self._problem.known[item], units
@@ -173,7 +173,7 @@ class FactorSolver(Solver):
         for a, b in zip(*np.triu_indices(SIZE + 1), strict=True):
             total = np.bincount(data.annotator, weight * rows[a] * rows[b], len(sums))
             sums[:, a, b] = sums[:, b, a] = total
-        conditionals.update_annotators(state, data, sums, False, UNUSED)
+        conditionals.update_annotators(state, data, sums, False, NO_RNG)
         within = self._model.within_sd(self._problem)
         state.item[:, 1:, 1:] += np.diag([within**2 / 100] + [1] * FACTORS)
 

@@ -1,9 +1,11 @@
 """What kind of sample the known items are. `centre` is of all items, and `at` marks the known."""
 
 import numpy as np
-from scipy import special, stats
+import pandas as pd
+from scipy import special
 
 from bayescrowd.kinds.ratings.line import ENOUGH_FOR_ANOTHER_SCALE
+from bayescrowd.kinds.ratings.ranks import rank_correlation
 
 FAIR_ODDS = 0.15
 """The prior odds of a fair sample. They are low because trusting an unfair one costs far more."""
@@ -26,10 +28,12 @@ def in_miniature(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> bool:
         return False
     if truth.std() < spread / 30:
         return True
+    from scipy.stats import pearsonr  # It takes over a second to import.
+
     # Narrow truths may only be the lowest ones, but then the crowd would rate them low as well.
     offset, chance = _rank_offset(centre, at)
     is_spread_out = len(truth) >= 15 and offset**2 < 2 * chance
-    return bool(is_spread_out or stats.pearsonr(truth, centre[at]).pvalue < 0.01)
+    return bool(is_spread_out or pearsonr(truth, centre[at]).pvalue < 0.01)
 
 
 def fairness(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> float:
@@ -68,7 +72,7 @@ def contradiction(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> floa
     """Their rank correlation with the crowd, if it is surely below `LEAST_CORRELATION`."""
     if len(truth) < ENOUGH_FOR_ANOTHER_SCALE or not (np.ptp(truth) and np.ptp(centre[at])):
         return None
-    correlation = float(stats.spearmanr(truth, centre[at]).statistic)
+    correlation = rank_correlation(truth, centre[at])
     # Items that the crowd sees as alike would correlate less, however good the crowd.
     least = LEAST_CORRELATION * min(centre[at].std() / centre.std(), 1)
     highest = np.arctanh(np.clip(correlation, -0.99, 0.99)) + 2 / np.sqrt(len(truth) - 3)
@@ -77,7 +81,7 @@ def contradiction(truth: np.ndarray, centre: np.ndarray, at: np.ndarray) -> floa
 
 def _rank_offset(centre: np.ndarray, at: np.ndarray) -> tuple[float, float]:
     """How high these items rank, in sds, and the variance of that in a nearly random sample."""
-    ranks = stats.rankdata(centre) / len(centre)
+    ranks = pd.Series(centre).rank(pct=True).to_numpy()
     return (ranks[at].mean() - ranks.mean()) * np.sqrt(12), (1 - at.mean()) / at.sum() + 0.1**2
 
 
