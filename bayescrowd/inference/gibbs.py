@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 TUNE = 300
+FEWEST_LABELS_FOR_THREADS = 2000
+"""With fewer, a step is mostly Python, and threads that wait on each other are slower than one."""
 
 type Keep = Collection[str] | int | None
 
@@ -90,8 +92,9 @@ def run_chains(
     keep: Keep,
     progress: bool,
     max_thin: int = 1,
+    labels: int = 0,
 ) -> Sample:
-    """Sample. Threads do not change the result.
+    """Sample, in threads if there are enough `labels`. Threads do not change the result.
 
     While an R-hat is high, the chains double in length, until they keep one step in `max_thin`.
     """
@@ -125,7 +128,8 @@ def run_chains(
             bar.update(count)
 
     begin, thin = -tune, 1
-    with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool:
+    threads = min(chains, os.cpu_count() or 1) if labels >= FEWEST_LABELS_FOR_THREADS else 1
+    with ThreadPoolExecutor(threads) as pool:
         try:
             while True:
                 title = "Sampling" if thin == 1 else "Sampling further"

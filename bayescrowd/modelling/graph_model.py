@@ -231,6 +231,7 @@ class GraphModel(Model):
                 start,
                 problem.coords,
                 tune=tune or gibbs.TUNE,
+                labels=len(problem.label),
                 keep=keep,
                 max_thin=max_thin,
                 progress=progress,
