@@ -13,6 +13,7 @@ from numpy import ndarray
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import compiled, inlined, internal
 from bayescrowd.kernels.prefetch import AHEAD, prefetch
+from bayescrowd.kernels.runs import add_run, copy_run, multiply_run
 
 BLOCK = 16
 FLOOR = 1e-18
@@ -136,35 +137,30 @@ def expect(
             for row in range(start, end):
                 weights[label[row]] += 1.0
         else:
-            own = np.uint64(min(item, len(prior) - 1) if stratum is None else stratum[item])
-            for k in range(size):
-                weights[k] = prior[own, k]
+            own = min(item, len(prior) - 1) if stratum is None else stratum[item]
+            copy_run(classes, weights, 0, prior, own * size)
             has_banked = False
-            for block in range(start, end, BLOCK // 2):
-                if block > start and _is_small(weights):
+            for row in range(start, end):
+                if (row - start) % (BLOCK // 2) == BLOCK // 2 - 1 and _is_small(weights):
                     _bank(weights, logs, not has_banked)
                     has_banked = True
-                for row in range(block, min(block + BLOCK // 2, end)):
-                    cell = _cell(annotator, label, row, size)
-                    for k in range(size):
-                        weights[k] *= chances[cell + np.uint64(k)]
+                multiply_run(classes, weights, 0, chances, _cell(annotator, label, row, size))
             if has_banked:
                 _withdraw(weights, logs)
-        _normalise(weights, size)
+        total = 0.0
+        for k in range(size):
+            total += weights[k]
+        multiply_run(classes, weights, 0, 1 / total, 0)
         for row in range(start, end):
             if is_large and row + 2 * AHEAD < len(label):
                 soon = _cell(annotator, label, row + 2 * AHEAD, size)
                 prefetch(chances, soon, size)
                 prefetch(tally, soon, size)
-            cell = _cell(annotator, label, row, size)
-            for k in range(size):
-                tally[cell + np.uint64(k)] += weights[k]
+            add_run(classes, tally, _cell(annotator, label, row, size), weights, 0)
         # An item with no label says nothing of prevalence, and counting it would slow EM down.
-        informative = end > start or known[item] >= 0
-        run = _run(stratum, item, size)
-        for k in range(size):
-            sums[run + np.uint64(k)] += weights[k] * informative
-            probabilities[item, k] = weights[k]
+        if end > start or known[item] >= 0:
+            add_run(classes, sums, _run(stratum, item, size), weights, 0)
+        copy_run(classes, probabilities, item * size, weights, 0)
     _swap_classes(tally.reshape(counts.shape), counts, 0.0)
     for k in range(len(totals)):
         totals[k] = sums[k]

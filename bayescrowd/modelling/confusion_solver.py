@@ -107,7 +107,8 @@ class ConfusionSolver(Solver):
 
     def _expect(self, problem: Problem, prior: np.ndarray, weights: np.ndarray | None) -> None:
         outputs = self._probabilities, self._counts, self._totals
-        kernel.expect(*kernel.rows(problem), self.class_prior.stratum, prior, weights, *outputs)
+        priors = self.class_prior.stratum, np.ascontiguousarray(prior, float)
+        kernel.expect(*kernel.rows(problem), *priors, weights, *outputs)
 
     def accelerated_sweep(self, problem: Problem) -> bool:
         """Two sweeps, an extrapolation, and a third (SQUAREM; Varadhan and Roland 2008)."""

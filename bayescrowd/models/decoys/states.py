@@ -14,10 +14,12 @@ from numpy import ndarray
 
 from bayescrowd.kernels import in_place, internal
 from bayescrowd.kernels.prefetch import AHEAD, prefetch
+from bayescrowd.kernels.runs import add_run, copy_run, multiply_run
 from bayescrowd.kernels.scales import Logs, lift, plus, share, times
 from bayescrowd.models.decoys.routes import BOTH, DECOY, HABIT, HARD, TRUTH, Chances, responses
 
 LEAST_PRODUCT, ROUNDING = 1e-200, 1e-14
+STATES = (0,) * 2 * HARD
 NO_DRAWS = np.empty((0, 3))
 
 
@@ -108,8 +110,7 @@ def _visit(
 
     for item in items:
         for slot in range(count):
-            for state in range(2 * HARD):
-                gain[given[slot], state] = one
+            copy_run(STATES, gain, 2 * HARD * given[slot], one, 0)
         first, stop, count = starts[item], starts[item + 1], np.intp(0)
         easy, hard = lift(1 - hard_share, logs), lift(hard_share, logs)
         for row in range(first, stop):
@@ -121,8 +122,10 @@ def _visit(
             count += met_at[label] != item
             met_at[label] = item
             easy, hard = times(easy, table[cell, 0], logs), times(hard, table[cell, HARD], logs)
-            for state in range(gain.shape[1]):
-                gain[label, state] = times(gain[label, state], table[cell, state], logs)
+            if logs is None:
+                multiply_run(STATES, gain, 2 * HARD * label, table, 2 * HARD * cell)
+            else:
+                add_run(STATES, gain, 2 * HARD * label, table, 2 * HARD * cell)
         if logs is None and (easy < LEAST_PRODUCT or hard < LEAST_PRODUCT):
             items[put_off] = item
             put_off += 1
@@ -184,8 +187,7 @@ def _visit(
             for row in range(first, stop):
                 cell = cell_of[row]
                 who, label = cells[cell, 0], cells[cell, 1]
-                for state in range(tally.shape[1]):
-                    tally[cell, state] += weight[label, state]
+                add_run(STATES, tally, 2 * HARD * cell, weight, 2 * HARD * label)
                 for k in range(exposed):
                     seen[who, k] += prior[k] * rows[who, exposure + k]
     return log_likelihood, put_off
