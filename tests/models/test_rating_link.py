@@ -175,6 +175,7 @@ def test_spammers_do_not_pull_the_level(model, style):
         assert level == pytest.approx(data.gold.mean(), abs=3)
 
 
+@pytest.mark.filterwarnings("ignore:This fit has no draws")
 @pytest.mark.parametrize("style", SPAM)
 def test_the_report_names_those_spammers_and_no_others(style):
     data = with_spammers(SPAM[style], 0)

@@ -1,5 +1,7 @@
 """Is an annotator of ratings honest, a spammer or an adversary?"""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import log_softmax, logsumexp, softmax
 
@@ -7,6 +9,7 @@ from bayescrowd.core.kind import SCREENING_PRIOR
 from bayescrowd.core.peers import Peers
 from bayescrowd.core.problem import Problem
 from bayescrowd.kinds.ratings.belief import RatingBelief
+from bayescrowd.kinds.ratings.units import Units
 
 # For each of the three, in units of the ratings' sd: the slope on the consensus and its sd, the sd
 # of the intercept, and the median of the noise and the sd of its log.
@@ -16,6 +19,7 @@ NOISES = np.geomspace(0.05, 3, 25)
 
 def screen(problem: Problem, belief: RatingBelief, rows: np.ndarray) -> np.ndarray:
     """Weigh three regressions of each annotator's ratings on the others' consensus."""
+    problem = replace(problem, label=Units.without_slips(problem.label))
     centre, spread = problem.label.mean(), problem.label.std()
     expected = (_ratings_by_peers(problem, belief, Peers(problem)) - centre) / spread
     rating = (problem.label - centre) / spread
