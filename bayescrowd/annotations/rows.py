@@ -65,7 +65,7 @@ def code_rows(
 
     levels, ranks = np.unique(coded, return_inverse=True)
     columns, sorted_covariates = _sort_rows(
-        [item_codes, annotator_codes, ranks.astype(np.int32)[label_codes]],
+        [item_codes, annotator_codes, ranks.astype(np.int32).take(label_codes)],
         [len(item_ids), len(annotator_ids), len(levels)],
         covariates,
         keep_repeats,
@@ -80,7 +80,7 @@ def code_rows(
         annotators=annotator_ids,
         item=columns[0],
         annotator=columns[1],
-        label=levels[columns[2]],
+        label=levels.take(columns[2]),
         known=kind.unknown(len(item_ids)),
     )
     merged = {} if kind.classes is None else spellings.merged_spellings(values, coded, kind.classes)
@@ -117,18 +117,18 @@ def _sort_rows(
             )
         )
     # One packed key sorts several times as fast as three columns do.
-    keys = np.zeros(len(columns[0]), np.int64)
+    keys: np.ndarray = np.zeros(len(columns[0]), np.uint32 if sum(widths) <= 32 else np.int64)
     for column, width in zip(columns, widths, strict=True):
         keys <<= width
-        keys |= column
+        keys |= column.view(np.uint32)
     order = _order(keys, covariates) if covariates.shape[1] else None
     keys.sort()
     if not keep_repeats and (keys[1:] == keys[:-1]).any():
-        kept = _distinct_rows(keys, keys >> widths[-1])
+        kept = _distinct_rows(keys.astype(np.int64), keys.astype(np.int64) >> widths[-1])
         keys, order = keys[kept], None if order is None else order[kept]
     unpacked = []
     for width in reversed(widths):
-        unpacked.append(keys.astype(np.int32) & np.int32((1 << width) - 1))
+        unpacked.append((keys & ((1 << width) - 1)).astype(np.uint32, copy=False).view(np.int32))
         keys >>= width
     return unpacked[::-1], None if order is None else covariates.take(order).reset_index(drop=True)
 

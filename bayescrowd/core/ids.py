@@ -19,7 +19,7 @@ def sort_key(value: Any) -> tuple[int, Any, str]:
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Code a column by its distinct values. Missing and blank cells get -1."""
-    codes, values = column.factorize()
+    codes, values = _by_table(column) or column.factorize()
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(values.categories.dtype)
     if pd.api.types.is_numeric_dtype(values):
@@ -32,6 +32,19 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         codes = recode(codes, np.where(blank, -1, np.cumsum(~blank) - 1))
         values = values[~blank]
     return codes, values.infer_objects()
+
+
+def _by_table(column: pd.Series) -> tuple[np.ndarray, pd.Index] | None:
+    """Whole numbers that lie close together need no hashing, which takes four times as long."""
+    if column.dtype != np.int64 or column.empty:
+        return None
+    numbers = column.to_numpy()
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low > len(numbers):
+        return None
+    offsets, is_used = numbers - low if low else numbers, np.zeros(high - low + 1, bool)
+    is_used[offsets] = True
+    return (is_used.cumsum(dtype=np.int32) - 1).take(offsets), pd.Index(is_used.nonzero()[0] + low)
 
 
 def recode(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
@@ -67,13 +80,15 @@ def code_ids(
         extra = named[~named.astype(object).isin(ids.astype(object))]
         if len(extra):
             ids = ids.astype(object).append(extra.astype(object)).infer_objects()
+    if ids.dtype == np.int64 and ids.is_monotonic_increasing:
+        return codes.astype(np.int32, copy=False), ids.rename(role)
     if ids.dtype == object:
         order = np.array(sorted(range(len(ids)), key=lambda at: sort_key(ids[at])), dtype=int)
     else:
         order = ids.argsort()
     rank = np.empty(len(ids), np.int32)
     rank[order] = np.arange(len(ids))
-    return rank[codes], ids.take(order).rename(role)
+    return rank.take(codes), ids.take(order).rename(role)
 
 
 def positions(index: pd.Index, names: Iterable[Any], what: str) -> np.ndarray:

@@ -22,7 +22,7 @@ UNROLLED = range(2, 6)
 
 
 def rows(problem: Problem) -> tuple[Sized, ndarray, ndarray, ndarray, ndarray]:
-    """The first five arguments of each kernel that visits every item.
+    """The first five arguments of `resample`.
 
     The first has the length of the classes. As a tuple, that length is known when compiling, and
     a few classes' loops are unrolled and run twice as fast.
@@ -30,6 +30,16 @@ def rows(problem: Problem) -> tuple[Sized, ndarray, ndarray, ndarray, ndarray]:
     size = problem.n_classes
     classes = (0,) * size if size in UNROLLED else np.empty(size)
     return classes, problem.starts, problem.annotator, problem.label, problem.known
+
+
+def cell_rows(problem: Problem) -> tuple[Sized, ndarray, ndarray, ndarray, ndarray]:
+    """Those of `expect`: a label's cell replaces its annotator. Spare cells are for `prefetch`."""
+    classes, starts, annotator, label, known = rows(problem)
+    cells = np.zeros(len(label) + 2 * AHEAD, np.uint32)
+    own = np.multiply(annotator, len(classes), out=cells.view(np.int32)[: len(label)])
+    own += label
+    own *= len(classes)
+    return classes, starts, cells, label, known
 
 
 @compiled
@@ -81,6 +91,21 @@ def _withdraw(weights: ndarray, logs: ndarray) -> None:
         weights[k] = np.exp(logs[k] - top)
 
 
+@internal
+def _multiply_many(
+    classes: Sized, weights: ndarray, chances: ndarray, cells: ndarray, logs: ndarray
+) -> None:
+    """By the chances in these cells, which are so many that the product could underflow."""
+    has_banked = False
+    for row in range(len(cells)):
+        if row % (BLOCK // 2) == 0 and _is_small(weights):
+            _bank(weights, logs, not has_banked)
+            has_banked = True
+        multiply_run(classes, weights, 0, chances, cells[row])
+    if has_banked:
+        _withdraw(weights, logs)
+
+
 @inlined
 def _normalise(weights: ndarray, size: int) -> None:
     total = 0.0
@@ -104,7 +129,7 @@ def choose(probabilities: ndarray, size: int, uniform: float) -> int:
 def expect(
     classes: Sized,
     starts: ndarray,
-    annotator: ndarray,
+    cells: ndarray,
     label: ndarray,
     known: ndarray,
     stratum: ndarray | None,
@@ -127,7 +152,7 @@ def expect(
     weights, logs, sums = np.empty(size), np.empty(size), np.zeros(len(totals))
     is_large = counts.size > NEAR_ENTRIES
     for item in range(len(known)):
-        start, end = starts[item], starts[item + 1]
+        start, end = np.uint64(starts[item]), np.uint64(starts[item + 1])
         if known[item] >= 0:
             for k in range(size):
                 weights[k] = k == known[item]
@@ -139,24 +164,21 @@ def expect(
         else:
             own = min(item, len(prior) - 1) if stratum is None else stratum[item]
             copy_run(classes, weights, 0, prior, own * size)
-            has_banked = False
-            for row in range(start, end):
-                if (row - start) % (BLOCK // 2) == BLOCK // 2 - 1 and _is_small(weights):
-                    _bank(weights, logs, not has_banked)
-                    has_banked = True
-                multiply_run(classes, weights, 0, chances, _cell(annotator, label, row, size))
-            if has_banked:
-                _withdraw(weights, logs)
+            if end - start > BLOCK:
+                _multiply_many(classes, weights, chances, cells[start:end], logs)
+            else:
+                for row in range(start, end):
+                    multiply_run(classes, weights, 0, chances, cells[row])
         total = 0.0
         for k in range(size):
             total += weights[k]
         multiply_run(classes, weights, 0, 1 / total, 0)
         for row in range(start, end):
-            if is_large and row + 2 * AHEAD < len(label):
-                soon = _cell(annotator, label, row + 2 * AHEAD, size)
+            if is_large:
+                soon = cells[row + np.uint64(2 * AHEAD)]
                 prefetch(chances, soon, size)
                 prefetch(tally, soon, size)
-            add_run(classes, tally, _cell(annotator, label, row, size), weights, 0)
+            add_run(classes, tally, cells[row], weights, 0)
         # An item with no label says nothing of prevalence, and counting it would slow EM down.
         if end > start or known[item] >= 0:
             add_run(classes, sums, _run(stratum, item, size), weights, 0)

@@ -5,6 +5,7 @@ from numpy import ndarray
 
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import in_place
+from bayescrowd.kernels.runs import add_run
 
 
 def exposures(problem: Problem) -> tuple[ndarray, ndarray, ndarray]:
@@ -40,8 +41,7 @@ def _add_exposures(
             own[who, given] += 1.0
             others[who, given] -= itself
             agreed[who] += votes[given] - itself
-            for k in range(len(votes)):
-                others[who, k] += votes[k]
+            add_run(votes, others, who * len(votes), votes, 0)
         for row in range(start, end):
             votes[np.uint32(label[row])] = 0.0
 

@@ -60,6 +60,7 @@ class ConfusionSolver(Solver):
     tolerance = 1e-5
     """The largest change in an expected count, for each thousand labels, once it has settled."""
     _add_label = staticmethod(kernel.add_label)
+    _rows: tuple[Problem | None, tuple] = None, ()
 
     def __init__(self, model: ConfusionModel, problem: Problem) -> None:
         self.model, self.class_prior = model, model.resolved_class_prior(problem)
@@ -108,7 +109,9 @@ class ConfusionSolver(Solver):
     def _expect(self, problem: Problem, prior: np.ndarray, weights: np.ndarray | None) -> None:
         outputs = self._probabilities, self._counts, self._totals
         priors = self.class_prior.stratum, np.ascontiguousarray(prior, float)
-        kernel.expect(*kernel.rows(problem), *priors, weights, *outputs)
+        if self._rows[0] is not problem:
+            self._rows = problem, kernel.cell_rows(problem)
+        kernel.expect(*self._rows[1], *priors, weights, *outputs)
 
     def accelerated_sweep(self, problem: Problem) -> bool:
         """Two sweeps, an extrapolation, and a third (SQUAREM; Varadhan and Roland 2008)."""

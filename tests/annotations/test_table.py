@@ -242,3 +242,21 @@ def test_several_columns_name_the_item_as_in_read():
                 assert data.gold.to_dict() == {"d | 1": "x", "d | 2": "x"}
     assert bc.Annotations(frame, item=["page"]).items.tolist() == [1, 2]
     assert bc.Annotations(frame.set_axis([7, 9]), item=[]).items.tolist() == [7, 9]
+
+
+@pytest.mark.parametrize("first", [0, -3, 10**12, np.iinfo(np.int64).min])
+@pytest.mark.parametrize("gap", [1, 2, 10**6])
+def test_whole_number_ids_are_coded_alike_whether_close_or_far_apart(first, gap):
+    ids = first + gap * np.array([3, 0, 3, 1, 0, 1, 3])
+    frame = pd.DataFrame({"item": ids, "annotator": np.arange(7)[::-1], "label": ids % 2})
+    data = bc.Annotations(frame, items=[*ids, first + 2 * gap])
+    assert list(data.items) == [first + step * gap for step in range(4)]
+    pd.testing.assert_frame_equal(data.frame, frame.sort_values([*frame], ignore_index=True))
+
+
+def test_rows_are_sorted_alike_when_their_codes_need_more_than_32_bits():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 10**4, (9000, 3)), columns=["item", "annotator", "label"])
+    frame["label"] /= 7
+    data = bc.Annotations(pd.concat([frame, frame]))
+    pd.testing.assert_frame_equal(data.frame, frame.sort_values([*frame], ignore_index=True))

@@ -67,10 +67,11 @@ class ClassBelief(Belief):
         return self.probabilities
 
     def item_columns(self, problem: Problem) -> dict[str, Any]:
-        top = leaders(self.probabilities)
+        confidence = row_maxima(self.probabilities)
+        top = leaders(self.probabilities, confidence)
         return {
             "label": problem.classes.take(top.argmax(axis=1)),
-            "confidence": row_maxima(self.probabilities),
+            "confidence": confidence,
             "entropy": entropy(self.probabilities),
             "tied": top @ np.ones(top.shape[1], np.float32) > 1,
         }
@@ -154,12 +155,14 @@ def expected_accuracy(prevalence: np.ndarray, confusion: np.ndarray) -> np.ndarr
 
 def entropy(probabilities: np.ndarray) -> np.ndarray:
     """Shannon entropy in nats, along the last axis."""
-    return np.abs(np.vecdot(probabilities, np.log(np.maximum(probabilities, 1e-300))))
+    logs = np.maximum(probabilities, 1e-300)
+    return np.abs(np.einsum("...k,...k", probabilities, np.log(logs, out=logs)))
 
 
-def leaders(probabilities: np.ndarray) -> np.ndarray:
+def leaders(probabilities: np.ndarray, maxima: np.ndarray | None = None) -> np.ndarray:
     """Mark each item's most probable classes. Rounding error does not break a tie."""
-    return probabilities >= row_maxima(probabilities)[:, None] - 1e-9
+    maxima = row_maxima(probabilities) if maxima is None else maxima
+    return probabilities >= maxima[:, None] - 1e-9
 
 
 def row_maxima(table: np.ndarray) -> np.ndarray:
