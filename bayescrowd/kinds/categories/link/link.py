@@ -40,12 +40,13 @@ from bayescrowd.kinds.categories.link.predictors import (
     of_items,
     pooled,
 )
+from bayescrowd.kinds.categories.link.sample import KnownSample
 from bayescrowd.kinds.categories.link.track_record import with_track_record
 
 if TYPE_CHECKING:
     import pymc as pm
 
-MOST_TRUSTED, CLEAR_LOG_ODDS, ENOUGH_TO_JUDGE = 300, 5.0, 10
+MOST_TRUSTED, ENOUGH_TO_JUDGE = 300, 10
 UNSEEN_EASE_PENALTY = 2.5
 """A good crowd also gets few corrections, so doubt a choice that left no trace in the labels."""
 SHARPENING = 10.0
@@ -96,51 +97,14 @@ class ClassLink(Link[ClassBelief]):
             self._classifier = Classifier(problem, predictions, *unaided, redundancy)
             self._before = shares(self._before * np.exp(self._classifier.shift))
             self._terms += ("predictions",)
-        self._known = at = np.flatnonzero(problem.is_known & self._labelled)
-        self._teachers = at if len(at) and self._may_teach(problem.known[at]) else at[:0]
-        self._used = at[:0] if self._seem_easy else self._teachers
-
-    def _may_teach(self, truth: np.ndarray) -> bool:
-        votes, chances = self.problem.votes()[self._known], self._before[self._known]
-        if not known.can_teach(truth, votes, chances) or self._is_mostly_one_class(truth):
-            return False
-        return not self._are_agreed_on
-
-    @cached_property
-    def _agreement(self) -> float:
-        return known.agreement(self.problem.votes())[self._known].mean()
-
-    @property
-    def _are_agreed_on(self) -> bool:
-        """Such items say nothing of those on which the crowd is split."""
-        return self._agreement > 0 and self._selection["ease_selection"] > CLEAR_LOG_ODDS
-
-    @property
-    def _are_split(self) -> bool:
-        return self._agreement <= 0 < self._selection["ease_selection"]
+        self._sample = sample = KnownSample(problem, self._before)
+        self._teachers = sample.items if sample.may_teach else sample.items[:0]
+        self._used = sample.items[:0] if self._seem_easy else self._teachers
 
     @property
     def _seem_easy(self) -> bool:
         """Whether a choice best explains how few of them correct the vote."""
         return len(self._teachers) > 0 and _favours_the_vote(self._account)
-
-    @property
-    def _seem_suggested(self) -> bool:
-        """Doubtful items often lean to one class, but such a choice never read their truth."""
-        at = self._labelled.cumsum()[self._known] - 1
-        by_doubt, by_class = known.doubt_log_factors(self._before[self._labelled], at)
-        return by_doubt > max(by_class - CLEAR_LOG_ODDS, 0)
-
-    @cached_property
-    def _lean_by_doubt_alone(self) -> bool:
-        """Such items were not picked by class, so they can teach the class shares too."""
-        quota = known.quota_log_factor(self.problem.known[self._known], self.problem.n_classes)
-        return self._seem_suggested and not quota
-
-    def _is_mostly_one_class(self, truth: np.ndarray) -> bool:
-        """By choice, which shows in their labels. Otherwise it is a lesson about prevalence."""
-        is_lopsided = known.is_lopsided(truth, self._before[self._labelled].mean(axis=0))
-        return is_lopsided and self._selection.get("class_selection", 1) > 0
 
     @cached_property
     def _trusted(self) -> np.ndarray:
@@ -160,16 +124,6 @@ class ClassLink(Link[ClassBelief]):
     def _own_rows(self, trusted: np.ndarray) -> Rows:
         rows = self.predictors.rows(self.problem, self.crowd, trusted)
         return self._classifier.added_to(rows) if self._classifier else rows
-
-    @cached_property
-    def _selection(self) -> dict[str, float]:
-        among, at = self._labelled, self._labelled.cumsum()[self._known] - 1
-        odds = known.selection_log_odds(self.problem.votes()[among], self._before[among], at)
-        quota = known.quota_log_factor(self.problem.known[self._known], self.problem.n_classes)
-        if quota and "class_selection" in odds:
-            # A quota that matches the crowd's class shares leaves no trace in the labels.
-            odds["class_selection"] = max(odds["class_selection"], 0) + quota
-        return odds
 
     def plain_regression(self) -> Regression:
         """Under the learned prior as it is, for known items that were picked at random."""
@@ -194,15 +148,13 @@ class ClassLink(Link[ClassBelief]):
     @cached_property
     def _account(self) -> kernel.Posterior:
         """With the most probable account of how the known items were chosen."""
-        plain, odds = self.plain_regression(), self._selection
+        plain, odds = self.plain_regression(), self._sample.selection
         shapes = {"class_selection": (self.problem.n_classes,), "ease_selection": ()}
-        if "class_selection" in odds and self._lean_by_doubt_alone:
+        if "class_selection" in odds and self._sample.lean_by_doubt_alone:
             # Doubt explains the lean of their labels. Their truth may still show a choice by class.
             least = min(odds["class_selection"], known.SELECTION_LOG_ODDS["class_selection"])
             odds = odds | {"class_selection": least}
-        accounts, hinted, at = [], odds["ease_selection"] > 0, self._known
-        labels = self.problem.known[at], self.problem.votes()[at], self._before[at]
-        may_be_easy = not self._are_split and (hinted or known.flatter_the_vote(*labels))
+        accounts, hinted, may_be_easy = [], odds["ease_selection"] > 0, self._sample.may_be_easy
         for names in (each for count in range(3) for each in combinations(odds, count)):
             scales = plain.scales | {name: np.full(shapes[name], SELECTION_SCALE) for name in names}
             fitted = kernel.Posterior(plain._replace(scales=scales))
@@ -215,7 +167,8 @@ class ClassLink(Link[ClassBelief]):
     @cached_property
     def posterior(self) -> kernel.Posterior:
         """With prior sds that follow the known items."""
-        names = [name for name in self._account.regression.scales if name not in self._selection]
+        selection = self._sample.selection
+        names = [name for name in self._account.regression.scales if name not in selection]
         return kernel.with_fitted_scales(self._account, names)
 
     @cached_property
@@ -352,9 +305,9 @@ class ClassLink(Link[ClassBelief]):
     def joint(
         self, groups: Groups, ignorable: bool = False, shared_error: float = SHARED_ERROR
     ) -> ClassJointLink:
-        problem, at = self.problem, self._known
-        is_judged = not ignorable and len(at) >= ENOUGH_TO_JUDGE and not self._seem_suggested
-        picked = self._how_chosen(problem.known[at]) if is_judged else None
+        problem, at = self.problem, self._sample.items
+        is_judged = not ignorable and len(at) >= ENOUGH_TO_JUDGE and not self._sample.seem_suggested
+        picked = self._how_chosen() if is_judged else None
         teachers = at[:0] if picked else at
         trusted = self._most_tried(teachers)
         rows = self._rows if np.array_equal(trusted, self._trusted) else self._own_rows(trusted)
@@ -390,7 +343,7 @@ class ClassLink(Link[ClassBelief]):
         return float(np.clip(before / after, 1, MOST_WIDENING))
 
     def findings(self) -> Iterator[Finding]:
-        if not len(at := self._known):
+        if not len(at := self._sample.items):
             return
         truth, names = self.problem.known[at], tuple(self.problem.items[at])
         if (accuracy := known.contradiction(truth, self._before[at])) is not None:
@@ -404,7 +357,7 @@ class ClassLink(Link[ClassBelief]):
                 ),
                 names,
             )
-        elif len(at) >= ENOUGH_TO_JUDGE and (how := self._how_chosen(truth)):
+        elif len(at) >= ENOUGH_TO_JUDGE and (how := self._how_chosen()):
             yield Finding(
                 "known_unrepresentative",
                 f"The {len(at):,} known items look as if they were picked {how}, so they teach "
@@ -413,13 +366,10 @@ class ClassLink(Link[ClassBelief]):
                 names,
             )
 
-    def _how_chosen(self, truth: np.ndarray) -> str | None:
-        if self._are_agreed_on or self._seem_easy:
+    def _how_chosen(self) -> str | None:
+        if self._sample.are_agreed_on or self._seem_easy:
             return "for being easy"
-        # Items that were settled because the crowd was split have another mix of classes too.
-        by_class = self._selection.get("class_selection", 0) > CLEAR_LOG_ODDS
-        by_class &= not (self._are_split or self._lean_by_doubt_alone)
-        return "by class" if by_class or self._is_mostly_one_class(truth) else None
+        return "by class" if self._sample.seem_chosen_by_class else None
 
 
 def _favours_the_vote(account: kernel.Posterior) -> bool:
