@@ -189,6 +189,7 @@ def samplers() -> None:
 
 def _first_calls() -> list[float]:
     sets = [bc.datasets.simulate_categories(200, 10, 4, classes).data for classes in (3, 4)]
+    sets.append(bc.datasets.simulate_ratings(200, 10, 4).data)
     return [cpu_timed(CALLS["aggregate"], data)[1] for data in sets]
 
 
@@ -206,9 +207,10 @@ def waits() -> None:
     start = partial(subprocess.run, [sys.executable, "-c", script], check=True)
     start()
     rows = {"a new process, from import to IBCC's consensus on sp-2013": timed(start, repeats=3)[1]}
-    first, second = _with_nothing_compiled()
+    first, second, ratings = _with_nothing_compiled()
     rows["the first aggregate after installing, in CPU time"] = first
     rows["the next, with another number of classes"] = second
+    rows["the next, with ratings"] = ratings
     fit = bc.IBCC().fit(large(MILLION))
     for name, options in {
         "the default": {},

@@ -8,6 +8,7 @@ import numpy as np
 from bayescrowd.core.belief import Variable
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.solver import Solver
+from bayescrowd.inference.squarem import extrapolate, norm
 from bayescrowd.kernels import classes as kernel
 from bayescrowd.kinds.categories.belief import MATRIX_DIMS, ClassBelief, expected_accuracy, shares
 from bayescrowd.modelling.class_prior import ClassPrior
@@ -43,10 +44,6 @@ def class_belief(
         accuracy=expected_accuracy(prevalence, confusion),
         extras=extras,
     )
-
-
-def _norm(vector: np.ndarray) -> float:
-    return max(np.einsum("i,i", vector, vector) ** 0.5, 1e-300)
 
 
 class ConfusionSolver(Solver):
@@ -114,20 +111,18 @@ class ConfusionSolver(Solver):
         kernel.expect(*self._rows[1], *priors, weights, *outputs)
 
     def accelerated_sweep(self, problem: Problem) -> bool:
-        """Two sweeps, an extrapolation, and a third (SQUAREM; Varadhan and Roland 2008)."""
+        """Two sweeps, an extrapolation, and a third."""
         path = [self._state.copy()]
         for _ in range(2):
             if self.sweep(problem):
                 return True
             path.append(self._state.copy())
-        step, bend = path[1] - path[0], path[2] - 2 * path[1] + path[0]
         # The limit starts low, so that the first steps stay in the mode that the votes point to.
-        length = min(max(_norm(step) / _norm(bend), 1), self._longest_step)
+        ahead, length = extrapolate(path, self._longest_step)
         # No count may fall to 0, where it could stick.
-        ahead = np.maximum(path[0] + 2 * length * step + length**2 * bend, path[2] / 10)
-        self._state[:] = ahead
+        self._state[:] = ahead = np.maximum(ahead, path[2] / 10)
         self.sweep(problem)
-        overshot = _norm(self._state - ahead) > 2 * _norm(step)
+        overshot = norm(self._state - ahead) > 2 * norm(path[1] - path[0])
         self._longest_step = length / 2 + 0.5 if overshot else max(self._longest_step, 2 * length)
         return False
 

@@ -12,6 +12,7 @@ from bayescrowd.core.belief import Variable
 from bayescrowd.core.problem import Problem
 from bayescrowd.inference.gibbs import Chain
 from bayescrowd.inference.solver import Solver
+from bayescrowd.inference.squarem import extrapolate
 from bayescrowd.kernels import NO_RNG
 from bayescrowd.kinds.categories.belief import ClassBelief, leaders, shares
 from bayescrowd.kinds.categories.guessing import GuessMatrices
@@ -236,15 +237,13 @@ class DecoySolver(Solver):
         return self._round(problem, self._extrapolate)
 
     def _extrapolate(self) -> None:
-        """Two steps, an extrapolation and a third (SQUAREM). One that loses ground is undone."""
+        """Two steps, an extrapolation and a third. One that loses ground is undone."""
         state, path = self.state, [self.state.position]
         for _ in range(2):
             self._step()
             path.append(state.position)
-        reached, step, bend = self.log_density, path[1] - path[0], path[2] - 2 * path[1] + path[0]
-        ratio = np.linalg.norm(step) / (np.linalg.norm(bend) + 1e-300)
-        length = min(max(ratio, 1), self._longest_step)
-        state.move_to(path[0] + 2 * length * step + length**2 * bend)
+        reached, (ahead, length) = self.log_density, extrapolate(path, self._longest_step)
+        state.move_to(ahead)
         self._expect()
         self._step()
         self._longest_step = max(self._longest_step, 2 * length)
