@@ -48,11 +48,11 @@ class Problem:
         """The labels that a prior which follows the data is read from."""
         return self.reference or self
 
-    @property
+    @cached_property
     def n_items(self) -> int:
         return len(self.items)
 
-    @property
+    @cached_property
     def n_annotators(self) -> int:
         return len(self.annotators)
 
@@ -61,7 +61,7 @@ class Problem:
         """The user's classes, by code. Ratings have none."""
         return self.kind.classes
 
-    @property
+    @cached_property
     def n_classes(self) -> int:
         return len(self.kind.classes)
 

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 from scipy.special import betaincinv
 
 from bayescrowd.core.belief import INTERVAL, Variable, modelled
 from bayescrowd.core.problem import Problem
+from bayescrowd.kernels import in_place
+from bayescrowd.kernels.runs import add_run
 from bayescrowd.kinds.categories.belief import ClassBelief, expected_accuracy, shares
 from bayescrowd.kinds.categories.guessing import MOST_WHOLE_CLASSES
 from bayescrowd.kinds.categories.link.model import HALF_TAUGHT
@@ -20,11 +21,25 @@ only so many, and so many more for each known item. Both are from public sets.""
 
 def confusion_counts(problem: Problem, chances: np.ndarray) -> np.ndarray:
     """The labels by annotator, true class and given class, under the items' probabilities."""
-    people, size = problem.n_annotators, problem.n_classes
-    cells = problem.annotator.astype(np.int64) * size + problem.label
-    shape = people * size, problem.n_items
-    given = sparse.csc_array((np.ones(len(cells)), cells, problem.starts), shape)
-    return (given @ chances).reshape(people, size, size).swapaxes(1, 2)
+    counts = np.zeros((problem.n_annotators, problem.n_classes, problem.n_classes))
+    labels = problem.starts, problem.annotator, problem.label
+    _add_labels(*labels, np.ascontiguousarray(chances, float), counts)
+    return counts.swapaxes(1, 2)
+
+
+@in_place
+def _add_labels(
+    starts: np.ndarray,
+    annotator: np.ndarray,
+    label: np.ndarray,
+    chances: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    size = chances.shape[1]
+    for item in range(len(starts) - 1):
+        own = chances[item]
+        for row in range(starts[item], starts[item + 1]):
+            add_run(own, counts, (annotator[row] * size + label[row]) * size, own, 0)
 
 
 def with_track_record(
