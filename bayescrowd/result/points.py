@@ -47,4 +47,5 @@ class Points:
         """One value a point."""
         import xarray as xr
 
-        return xr.DataArray(values, self.coords, (self.by,), name="label")
+        # A DataArray would copy the names, one object at a time.
+        return xr.Dataset({"label": (self.by, values)}, self.coords)["label"]

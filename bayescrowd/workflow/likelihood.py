@@ -130,7 +130,7 @@ def _transposed(rows: Iterator[np.ndarray], count: int, size: int) -> Iterator[n
     width = max(BLOCK_BYTES // (8 * count), 1)
     with TemporaryFile() as store:
         for row in rows:
-            store.write(row.astype(float).tobytes())
+            store.write(np.ascontiguousarray(row, float).data)
         store.flush()
         for start in range(0, size, width):
             yield np.array(

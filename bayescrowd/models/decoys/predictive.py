@@ -13,10 +13,12 @@ from bayescrowd.core.predictive import OfDraw, Point, Predictive, Weigher
 from bayescrowd.core.problem import Problem
 from bayescrowd.kernels import compiled, inlined
 from bayescrowd.kernels.classes import choose
+from bayescrowd.kernels.runs import add_run, copy_run
 from bayescrowd.kinds.categories.belief import draw_dirichlet
 from bayescrowd.modelling import skill_prior
 from bayescrowd.models.decoys.model import COPYING_PRIOR, HARD_STEPS, Decoys
 from bayescrowd.models.decoys.sources import NO_SOURCE, SAME, echoes, source_rows
+from bayescrowd.models.decoys.states import STATES
 
 # What a label's class can be to its item.
 NEITHER, TRUTH, DECOY, BOTH = range(4)
@@ -146,6 +148,8 @@ class DecoyPredictive(Predictive):
 
     def _sums(self, draw: Point, prior: np.ndarray) -> _Sums:
         problem, chances, hard = self._problem, self._chances(draw), self._model.hard_share
+        logs = np.log(chances)
+        logs[TRUTH:] -= logs[NEITHER]
         found = _sum_states(
             problem.starts,
             self._answer,
@@ -156,7 +160,7 @@ class DecoyPredictive(Predictive):
             prior,
             self._shares,
             np.array([1 - hard, hard]),
-            np.log(chances).T.copy(),
+            logs.T.copy(),
             (1 / chances).T.copy(),
         )
         return _Sums(*found)
@@ -173,11 +177,12 @@ def _sum_states(
     class_prior: np.ndarray,
     decoy_prior: np.ndarray,
     hardness: np.ndarray,
-    log_chance: np.ndarray,
+    log_gain: np.ndarray,
     inverse_chance: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The fields of `_Sums`. The last two arguments are by answer, hardness and role.
 
+    `log_gain` has the log chance with no role, and what each other role adds to that.
     One over a label's probability given the others is the posterior mean of one over its chance.
     """
     given_others, cell_gain = np.empty(len(answer)), np.empty(len(cell_class))
@@ -197,18 +202,17 @@ def _sum_states(
             decoy[rest] = max(decoy[rest] - decoy[c], 0.0)
 
         # The log probability of the labels if no class had a role, and what each role adds.
-        base[0] = base[1] = 0.0
         for c in range(rest + 1):
             as_truth[c] = 0.0
-            for h in range(2):
-                for role in range(4):
-                    gain[c, h, role] = mass[c, h, role] = 0.0
-        for n in range(starts[i], starts[i + 1]):
-            for h in range(2):
-                plain = log_chance[answer[n], h, NEITHER]
-                base[h] += plain
-                for role in range(1, 4):
-                    gain[cell[n] - first, h, role] += log_chance[answer[n], h, role] - plain
+            copy_run(STATES, gain, c * len(STATES), 0.0, 0)
+            copy_run(STATES, mass, c * len(STATES), 0.0, 0)
+        for n in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            to, of = (cell[n] - first) * len(STATES), answer[n] * len(STATES)
+            add_run(STATES, gain, to, log_gain, of)
+        for h in range(2):
+            base[h] = 0.0
+            for c in range(rest):
+                base[h] += gain[c, h, NEITHER]
 
         top = -np.inf
         for t in range(rest + 1):
@@ -237,11 +241,11 @@ def _sum_states(
         evidence[i], rest_gain[i] = top + np.log(total), as_truth[rest] / total
         for c in range(rest):
             cell_gain[first + c] = as_truth[c] / total
-        for n in range(starts[i], starts[i + 1]):
-            mean = 0.0
+        for n in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            mean, own, given = 0.0, np.uint64(cell[n] - first), np.uint64(answer[n])
             for h in range(2):
                 for role in range(4):
-                    mean += mass[cell[n] - first, h, role] * inverse_chance[answer[n], h, role]
+                    mean += mass[own, h, role] * inverse_chance[given, h, role]
             given_others[n] = mean / total
     return given_others, evidence, cell_gain, rest_gain
 
