@@ -208,7 +208,7 @@ def _find_map(
                 if there > level:
                     forward[a, b] = maps[TRIAL, a, b]
     _try(0.0, 0.0, maps, totals, known)  # for the inverse
-    if draw and rng.random() < 0.5:  # The two factors have no preferred axes: reflect them.
+    if draw and rng.random() < 0.5:  # The factors, which are two, have no preferred axes.
         x, y = rng.standard_normal(), rng.standard_normal()
         for at in range(FORWARD, BACK + 1, BACK - FORWARD):
             for b in range(WIDTH):
@@ -218,20 +218,20 @@ def _find_map(
 
 
 @internal
+def _times_transposed(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
+    for a in range(SIZE):
+        for b in range(SIZE):
+            entry = 0.0
+            for k in range(SIZE):
+                entry += left[a, k] * right[b, k]
+            product[a, b] = entry
+
+
+@internal
 def _map_moments(moments: np.ndarray, matrix: np.ndarray, half: np.ndarray) -> None:
     """Replace a second moment M by matrix M matrix'. `half` is room to work in."""
-    for a in range(SIZE):
-        for b in range(SIZE):
-            entry = 0.0
-            for k in range(SIZE):
-                entry += matrix[a, k] * moments[k, b]
-            half[a, b] = entry
-    for a in range(SIZE):
-        for b in range(SIZE):
-            entry = 0.0
-            for k in range(SIZE):
-                entry += half[a, k] * matrix[b, k]
-            moments[a, b] = entry
+    _times_transposed(matrix, moments, half)
+    _times_transposed(half, matrix, moments)
 
 
 @in_place
