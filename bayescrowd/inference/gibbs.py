@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 TUNE = 300
-FEWEST_LABELS_FOR_THREADS = 2000
-"""With fewer, a step is mostly Python, and threads that wait on each other are slower than one."""
+FEWEST_FOR_THREADS = 4000
+"""Labels and entries of a draw. With fewer a step is mostly Python, and one thread is fastest."""
 
 type Keep = Collection[str] | int | None
 
@@ -94,7 +94,7 @@ def run_chains(
     max_thin: int = 1,
     labels: int = 0,
 ) -> Sample:
-    """Sample, in threads if there are enough `labels`. Threads do not change the result.
+    """Sample, in threads if the `labels` or the variables are many. That changes no result.
 
     While an R-hat is high, the chains double in length, until they keep one step in `max_thin`.
     """
@@ -128,7 +128,8 @@ def run_chains(
             bar.update(count)
 
     begin, thin = -tune, 1
-    threads = min(chains, os.cpu_count() or 1) if labels >= FEWEST_LABELS_FOR_THREADS else 1
+    is_heavy = labels + sum(np.size(each.values) for each in point.values()) >= FEWEST_FOR_THREADS
+    threads = min(chains, os.cpu_count() or 1) if is_heavy else 1
     with ThreadPoolExecutor(threads) as pool:
         try:
             while True:

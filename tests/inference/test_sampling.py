@@ -19,8 +19,8 @@ def fit():
 
 
 def test_the_seed_alone_fixes_the_draws(fit, monkeypatch):
-    assert len(DATA) < gibbs.FEWEST_LABELS_FOR_THREADS
-    monkeypatch.setattr(gibbs, "FEWEST_LABELS_FOR_THREADS", 0)
+    assert len(DATA) + fit.posterior.nbytes / 8 / (3 * 400) < gibbs.FEWEST_FOR_THREADS
+    monkeypatch.setattr(gibbs, "FEWEST_FOR_THREADS", 0)
     again, other = (bc.IBCC().sample(DATA, draws=400, chains=3, seed=seed) for seed in (0, 1))
     assert again.idata.equals(fit.idata)
     assert not other.idata.posterior.equals(fit.idata.posterior)
