@@ -124,7 +124,8 @@ def _sort_rows(
     order = _order(keys, covariates) if covariates.shape[1] else None
     keys.sort()
     if not keep_repeats and (keys[1:] == keys[:-1]).any():
-        kept = _distinct_rows(keys.astype(np.int64), keys.astype(np.int64) >> widths[-1])
+        signed = keys.astype(np.int64, copy=False)
+        kept = _distinct_rows(signed, signed >> widths[-1])
         keys, order = keys[kept], None if order is None else order[kept]
     unpacked = []
     for width in reversed(widths):

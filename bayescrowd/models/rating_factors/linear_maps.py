@@ -210,7 +210,7 @@ def _find_map(
     _try(0.0, 0.0, maps, totals, known)  # for the inverse
     if draw and rng.random() < 0.5:  # The factors, which are two, have no preferred axes.
         x, y = rng.standard_normal(), rng.standard_normal()
-        for at in range(FORWARD, BACK + 1, BACK - FORWARD):
+        for at in (FORWARD, BACK):
             for b in range(WIDTH):
                 along = 2 * (x * maps[at, 2, b] + y * maps[at, 3, b]) / (x * x + y * y)
                 maps[at, 2, b] -= along * x

@@ -28,7 +28,7 @@ class KnownSample:
         """Among the items that have labels."""
         return self._labelled.cumsum()[self.items] - 1
 
-    @property
+    @cached_property
     def _quota(self) -> float:
         return known.quota_log_factor(self.truth, self._problem.n_classes)
 
